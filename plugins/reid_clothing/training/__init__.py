@@ -1,0 +1,1 @@
+"""Training of the clothing network. Needs the `train` extra."""

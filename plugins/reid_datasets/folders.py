@@ -1,0 +1,28 @@
+"""A user's own data, laid out as for `reid enroll`."""
+
+import logging
+from pathlib import Path
+
+from reid_plugins import Dataset, Host, Reader, Sample, Trial
+
+log = logging.getLogger(__name__)
+
+
+def load(path: Path) -> Dataset:
+    reader = Reader(Host())
+
+    def samples_in(folder: Path) -> list[Sample]:
+        people = reader.people_in(folder, lambda error: log.warning("%s", error))
+        return [Sample(source, name) for name, sources in people for source in sources]
+
+    for probes in ("probes", "probe", "query"):
+        if (path / "gallery").is_dir() and (path / probes).is_dir():
+            enrolled = samples_in(path / "gallery")
+            samples = enrolled + samples_in(path / probes)
+            trial = Trial(range(len(enrolled)), range(len(enrolled), len(samples)))
+            return Dataset(samples, [trial], f"gallery/ is enrolled, and {probes}/ is identified.")
+    samples = samples_in(path)
+    first = {sample.person: index for index, sample in reversed(list(enumerate(samples)))}
+    others = [index for index, sample in enumerate(samples) if first[sample.person] != index]
+    protocol = "Each person's first observation is enrolled, and the others are identified."
+    return Dataset(samples, [Trial(sorted(first.values()), others)], protocol)

@@ -1,0 +1,1 @@
+"""The `reid` command: a thin layer over the Python API."""

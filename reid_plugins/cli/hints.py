@@ -1,0 +1,72 @@
+"""Options that say what an input's files do not."""
+
+import contextlib
+import enum
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import ConfigError
+
+if TYPE_CHECKING:
+    from ..gallery.api import Hints
+
+
+class Kind(enum.StrEnum):
+    crop = "crop"
+    face = "face"
+    silhouette = "silhouette"
+
+
+Camera = Annotated[str | None, typer.Option(help="The camera that saw it.")]
+Time = Annotated[
+    str | None,
+    typer.Option(help="When, in ISO 8601 or Unix seconds. Default: the recording's own, else now."),
+]
+BodyId = Annotated[str | None, typer.Option(help="Which body, if a recording holds several.")]
+As = Annotated[Kind, typer.Option("--as", help="What the images show.")]
+Family = Annotated[
+    str | None,
+    typer.Option(help="The tracker behind a skeleton file: kinect-v1, kinect-v2, azure or openni."),
+]
+Floor = Annotated[
+    str | None,
+    typer.Option(metavar="A,B,C,D", help="The floor plane, in the file's axes and metres."),
+]
+
+
+def hints_of(
+    camera: str | None = None,
+    time: str | None = None,
+    body: str | None = None,
+    kind: Kind = Kind.crop,
+    sensor: str | None = None,
+    floor: str | None = None,
+) -> "Hints":
+    return {
+        "camera": camera,
+        "time": None if time is None else _seconds(time),
+        "body": body,
+        "kind": kind.value,
+        "sensor": sensor,
+        "floor": None if floor is None else _plane(floor),
+    }
+
+
+def _seconds(text: str) -> float:
+    # Eight digits are a date such as 20250301.
+    is_number = text.replace(".", "", 1).isdecimal() and len(text) != 8
+    with contextlib.suppress(ValueError, OverflowError):
+        seconds = float(text) if is_number else datetime.fromisoformat(text).timestamp()
+        if 0 <= seconds < 1e11:
+            return seconds
+    raise ConfigError(f"--time '{text}' is neither like 2025-03-01T09:30:00 nor Unix seconds")
+
+
+def _plane(text: str) -> tuple[float, float, float, float]:
+    try:
+        a, b, c, d = map(float, text.split(","))
+    except ValueError:
+        raise ConfigError(f"--floor '{text}' must be four numbers, such as 0,1,0,0.9") from None
+    return a, b, c, d

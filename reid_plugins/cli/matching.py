@@ -1,0 +1,85 @@
+"""`reid enroll` and `reid identify`."""
+
+import os
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from ..errors import ConfigError
+from ..matching.result import Match
+from .hints import As, BodyId, Camera, Family, Floor, Kind, Time, hints_of
+from .run import GalleryRun
+
+
+def enroll(
+    run: GalleryRun,
+    paths: Annotated[list[str], typer.Argument(help="Folders of people, or one person's inputs.")],
+    name: Annotated[str | None, typer.Option(help="All paths are this person's.")] = None,
+    camera: Camera = None,
+    time: Time = None,
+    body: BodyId = None,
+    kind: As = Kind.crop,
+    sensor: Family = None,
+    floor: Floor = None,
+) -> None:
+    """Add people to a gallery.
+
+    Without --name, each sub-folder is a person. A file is one observation; a folder, one sequence.
+    """
+    hints = hints_of(camera, time, body, kind, sensor, floor)
+    if name is None and (files := [path for path in paths if not os.path.isdir(path)]):
+        problem = (
+            "is a file: say whose it is with --name" if os.path.exists(files[0]) else "is not there"
+        )
+        raise ConfigError(f"{files[0]} {problem}")
+    with run.gallery(create=True) as gallery, run.progress("Enrolling") as progress:
+        if name is None:
+            done = gallery.enroll_folder(*paths, on_error=run.failed, progress=progress, **hints)
+        else:
+            done = gallery.enroll(name, *paths, on_error=run.failed, progress=progress, **hints)
+    text = f"Enrolled {done.added} observation(s) of {done.people} people in {run.location}"
+    text += f"; {done.already_present} already there" if done.already_present else ""
+    run.result(asdict(done) | {"failed": run.failures}, text + ".")
+
+
+def identify(
+    run: GalleryRun,
+    paths: Annotated[list[str], typer.Argument(help="Each file or folder is one probe.")],
+    top: Annotated[int, typer.Option(min=1, help="How many candidates to list.")] = 5,
+    camera: Camera = None,
+    time: Time = None,
+    body: BodyId = None,
+    kind: As = Kind.crop,
+    sensor: Family = None,
+    floor: Floor = None,
+) -> None:
+    """Say who each probe is, and on what evidence."""
+    hints = hints_of(camera, time, body, kind, sensor, floor)
+    with run.gallery() as gallery, run.progress("Identifying") as progress:
+        for match in gallery.identify_many(
+            paths, top=top, on_error=run.failed, progress=progress, **hints
+        ):
+            show_match(run, match)
+
+
+def show_match(run: GalleryRun, match: Match) -> None:
+    if run.as_json:
+        run.result(match.to_dict())
+        return
+    verdict = (
+        f"{match.identity} (probability {match.probability:.2f})"
+        if match.identity
+        else match.decision
+    )
+    cues = list(dict.fromkeys(cue for candidate in match.candidates for cue in candidate.cues))
+    table = [["candidate", "evidence", *(f"{cue} (score)" for cue in cues)]]
+    for each in match.candidates:
+        terms = (each.cues.get(cue) for cue in cues)
+        cells = (f"{term.evidence:+.1f} ({term.score:.2f})" if term else "-" for term in terms)
+        table.append([each.identity, f"{each.evidence:+.1f}", *cells])
+    run.result(None, f"{match.source}: {verdict}", table)
+    run.result(None, "".join(f"  no {cue}: {reason}\n" for cue, reason in match.abstained.items()))
+
+
+COMMANDS = {"enroll": enroll, "identify": identify}

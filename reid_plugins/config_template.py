@@ -1,0 +1,65 @@
+"""The commented config that `reid init` writes, from the cues that are installed."""
+
+import json
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from .config import Config
+from .cues import ActiveCue, activate
+from .host import Host
+
+_TEMPLATE = """\
+# Use this file with --config. Lines that are commented out show the defaults.
+
+# A preset sets the options of every cue that has one of that name: {presets}.
+{preset}
+
+# The cues to run. Beside its own options, each takes:
+#   use: clothing     the cue behind this name, so that one cue can appear twice
+#   preset: classic   a preset for this cue alone
+#   lifetime: 12h     how long a template holds (s, m, h, d, w, or forever)
+#   required: true    name nobody without this cue
+#   weight: 0.5       scale its evidence
+#   adapt: false      learn nothing from the gallery, such as each camera's mean
+cues:
+{cues}
+
+fusion:
+  # What orders the candidates: {rules}.
+  rule: evidence
+  # For the rules that work on scores: z, min-max or tanh.
+  normalise: z
+
+# The share of strangers who may be given a name.
+false_match_rate: 0.01
+
+# The share of probes expected to be enrolled; `probability` rests on it.
+enrolled_prior: 0.5
+
+# Keep crops, silhouettes and skeletons, for thumbnails and `reid gallery reindex`.
+keep_observations: true
+
+# The age at which `reid gallery prune` erases an observation.
+# retention: 30d
+"""
+
+
+def commented_config(host: Host, config: Config) -> str:
+    cues = activate(host, Config(preset=config.preset))
+    return _TEMPLATE.format(
+        presets=", ".join(sorted({name for spec in host.cues.values() for name in spec.presets})),
+        preset=f"preset: {config.preset}" if config.preset else "# preset: classic",
+        cues="\n".join(line for cue in cues for line in _cue_lines(host, cue)),
+        rules=", ".join(host.rules),
+    )
+
+
+def _cue_lines(host: Host, active: ActiveCue) -> Iterator[str]:
+    yield f"  {active.name}:  # {host.cues[active.kind].description}".rstrip("# ")
+    options: BaseModel = active.cue.options
+    for name, value in options.model_dump(mode="json").items():
+        about = type(options).model_fields[name].description
+        yield f"    # {name}: {json.dumps(value)}" + (
+            f"  # {about.splitlines()[0]}" if about else ""
+        )

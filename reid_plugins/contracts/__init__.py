@@ -1,0 +1,1 @@
+"""What the host and its plugins exchange. Imports nothing heavier than NumPy and pydantic."""

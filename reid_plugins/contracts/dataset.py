@@ -1,0 +1,42 @@
+"""The data set: labelled inputs and a protocol."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .arrays import Image
+from .observation import Observation
+from .sensor import ImageKind
+
+Source = str | os.PathLike[str] | Image | Observation | Callable[[], Observation]
+"""A file or folder, an RGB array, an observation, or a function that makes one when needed."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    source: Source
+    person: str
+    camera: str | None = None
+    kind: ImageKind = "crop"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One split, as indices into the samples. Trials of one `condition` are averaged."""
+
+    gallery: Sequence[int]
+    probes: Sequence[int]
+    train: Sequence[int] = ()
+    """What cues may `fit` on; the gallery itself if empty, as in a deployment."""
+    condition: str = ""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The first trial's condition gives the headline figures."""
+
+    samples: Sequence[Sample]
+    trials: Sequence[Trial]
+    protocol: str
+    exclude_same_camera: bool = False
+    """Whether a probe's own person, seen by the probe's own camera, is left out of its gallery."""

@@ -1,0 +1,122 @@
+"""One person over one or more frames."""
+
+import copy
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..errors import InputError
+from .arrays import Floats, Image, Mask, frozen
+from .lens import DepthView
+from .skeleton import Skeleton
+
+MODALITIES = ("crops", "masks", "faces", "silhouettes", "depths", "skeleton", "floor")
+_LAST_SECOND = 253_402_000_000  # the year 9999
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Observation:
+    """Validated once, then immutable. Each modality is optional and has its own frames."""
+
+    crops: Sequence[Image] = ()
+    """The whole person: rows × columns × 3, RGB, uint8."""
+    masks: Sequence[Mask] = ()
+    """Where the person is in each crop; none, or one for each."""
+    faces: Sequence[Image] = ()
+    """Pictures of the face alone, tight or loose."""
+    silhouettes: Sequence[Mask] = ()
+    """Masks of consecutive frames. One that touches its border is cut off by the camera."""
+    frame_rate: float | None = None
+    """Of the silhouettes, where it is known."""
+    depths: Sequence[DepthView] = ()
+    skeleton: Skeleton | None = None
+    floor: Floats | None = None
+    """(a, b, c, d): a point is ax + by + cz + d metres above the floor."""
+    camera: str | None = None
+    time: float | None = None
+    """Seconds since 1970, UTC."""
+    source: str = "observation"
+    crop_files: tuple[bytes, ...] = field(default=(), init=False, repr=False)
+    """The files that the crops came from, which are smaller to keep than their pixels."""
+
+    def __post_init__(self) -> None:
+        checked = {
+            "crops": tuple(_image(each, "crops") for each in self.crops),
+            "faces": tuple(_image(each, "faces") for each in self.faces),
+            "masks": tuple(_mask(each, "masks") for each in self.masks),
+            "silhouettes": tuple(_mask(each, "silhouettes") for each in self.silhouettes),
+            "depths": tuple(self.depths),
+            "floor": None if self.floor is None else _plane(self.floor),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+        if self.masks and [m.shape for m in self.masks] != [c.shape[:2] for c in self.crops]:
+            raise InputError("masks must match the crops in number and size")
+        if self.frame_rate is not None and not 0 < self.frame_rate < math.inf:
+            raise InputError("frame_rate must be above zero")
+        _check_time(self.time)
+
+    def has(self, need: str) -> bool:
+        """Whether it holds a modality; `need` may offer a choice, as in "faces or crops"."""
+        values = (getattr(self, name) for name in need.split(" or "))
+        return any(value is not None and len(value) > 0 for value in values)
+
+    def stamped(self, camera: str | None, time: float | None, source: str) -> "Observation":
+        """A copy that shares the arrays."""
+        _check_time(time)
+        other = copy.copy(self)
+        vars(other).update(camera=camera, time=time, source=source)
+        return other
+
+    def picture(self) -> Image | None:
+        """One image to show for it, if it has any."""
+        if images := self.crops or self.faces:
+            return images[len(images) // 2]
+        if self.silhouettes:
+            middle = self.silhouettes[len(self.silhouettes) // 2]
+            return np.repeat(middle[..., None] * np.uint8(255), 3, axis=2)
+        return None
+
+    def digest(self) -> str:
+        """Equal for equal content, whatever the file was called."""
+        digest = hashlib.sha256()
+        skeleton = [] if self.skeleton is None else [self.skeleton.positions]
+        depths = [view.depth for view in self.depths]
+        for group in (self.crops, self.masks, self.faces, self.silhouettes, depths, skeleton):
+            digest.update(repr([array.shape for array in group]).encode())
+            for array in group:
+                digest.update(array.data)
+        return digest.hexdigest()[:32]
+
+
+def _check_time(time: float | None) -> None:
+    if time is not None and not 0 <= time < _LAST_SECOND:
+        raise InputError(f"the time {time} is not a number of seconds since 1970")
+
+
+def _image(values: Image, name: str) -> Image:
+    image = np.asarray(values)
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+        raise InputError(
+            f"{name} must be a list of RGB uint8 arrays of rows × columns × 3, "
+            f"not {image.dtype} of shape {image.shape}"
+        )
+    return frozen(image)
+
+
+def _mask(values: Mask, name: str) -> Mask:
+    mask = np.asarray(values)
+    if mask.ndim != 2 or not mask.size:
+        raise InputError(f"{name} must be a list of 2-D arrays, not of shape {mask.shape}")
+    return frozen(mask if mask.dtype == bool else mask > np.nanmax(mask) / 2)
+
+
+def _plane(values: Floats) -> Floats:
+    plane = np.asarray(values, np.float64)
+    if plane.shape != (4,) or not np.isfinite(plane).all() or not plane[:3].any():
+        raise InputError("the floor must be four finite numbers: a normal and an offset")
+    # Up is towards -y for any camera that is not upside down.
+    return frozen(plane / np.linalg.norm(plane[:3]) * (-1 if plane[1] > 0 else 1))

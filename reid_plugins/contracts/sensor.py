@@ -1,0 +1,91 @@
+"""The sensor: anything that yields frames. Only sensors convert units and axes."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from .arrays import Floats, Image, Mask
+from .lens import Intrinsics
+
+ImageKind = Literal["crop", "face", "silhouette"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """What a user can say about an input that its files do not."""
+
+    camera: str | None = None
+    time: float | None = None
+    body: str | None = None
+    kind: ImageKind = "crop"
+    sensor: str | None = None
+    """The skeleton family, where joint names would mislead."""
+    floor: tuple[float, float, float, float] | None = None
+    """In the axes of the file."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """A depth camera and, optionally, a colour camera beside it."""
+
+    depth: Intrinsics
+    colour: Intrinsics | None = None
+    depth_to_colour: Floats = field(default_factory=lambda: np.eye(4))
+
+    def in_colour_frame(self, points: Floats) -> Floats:
+        transform = self.depth_to_colour.astype(points.dtype)
+        return points @ transform[:3, :3].T + transform[:3, 3]
+
+    def colour_pixels(self, points: Floats) -> Floats:
+        """Where points (…, 3) of the depth camera's frame fall in the colour image."""
+        return (self.colour or self.depth).project(self.in_colour_frame(points))
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """A tracked person in one frame."""
+
+    id: str
+    family: str = ""
+    joints: Sequence[str] = ()
+    positions: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    confidence: Floats | None = None
+    mask: Mask | None = None
+    """In the depth image."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Frame:
+    time: float
+    """Seconds on the sensor's own clock."""
+    colour: Callable[[], Image] | None = None
+    """Decodes the picture. Few frames are ever looked at, so it is not done in advance."""
+    depth: Floats | None = None
+    """Metres along z; zero where unknown."""
+    rig: Rig | None = None
+    bodies: Sequence[Body] | None = None
+    """None if the sensor does not track people, so the host looks for them in the depth."""
+    floor: Floats | None = None
+    up: Floats | None = None
+    """Against gravity, where there is an accelerometer."""
+    started: float | None = None
+    """When the recording began, in seconds since 1970, if it says."""
+
+
+class Sensor:
+    """Subclass this and write `frames`."""
+
+    def claim(self, path: Path) -> Sequence[Path]:
+        """All files of the recording that `path` belongs to, the main one first; else none."""
+        return [path]
+
+    def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
+        """`source` is the main file of a claim, or the address of a device."""
+        raise NotImplementedError(f"{type(self).__name__} has no frames method")
+
+    def diagnose(self) -> Mapping[str, str | None]:
+        """For `reid doctor`: each thing it needs, with None if present or how to get it."""
+        return {}

@@ -1,0 +1,75 @@
+"""The hooks, and the light records that plugins hand over through them."""
+
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pluggy
+
+PROJECT = "reid_plugins"
+hookimpl = pluggy.HookimplMarker(PROJECT)
+_hookspec = pluggy.HookspecMarker(PROJECT)
+
+
+@dataclass(frozen=True)
+class Spec:
+    """`factory` may be "module:name", so that listing plugins imports nothing heavy."""
+
+    name: str
+    factory: str | Callable[..., Any]
+    description: str = ""
+
+    def load(self) -> Any:
+        return pkgutil.resolve_name(self.factory) if isinstance(self.factory, str) else self.factory
+
+
+@dataclass(frozen=True)
+class CueSpec(Spec):
+    """The factory is a `Cue` subclass."""
+
+    default: bool = True
+    """Whether it runs when no config lists the cues."""
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SensorSpec(Spec):
+    """The factory is a `Sensor` subclass; it is asked only about what these fields name."""
+
+    suffixes: tuple[str, ...] = ()
+    folders: bool = False
+    scheme: str | None = None
+    """Addresses such as "kinect:000123" go to the sensor with the scheme "kinect"."""
+
+
+@dataclass(frozen=True)
+class DatasetSpec(Spec):
+    """The factory takes a `Path` and returns a `Dataset`."""
+
+
+@dataclass(frozen=True)
+class RuleSpec(Spec):
+    """The factory is a `Rule` subclass."""
+
+
+@dataclass(frozen=True)
+class CommandSpec(Spec):
+    """The factory is a Typer command function; a space in the name puts it in a group."""
+
+
+class Hooks:
+    @_hookspec
+    def register_cues(self) -> Iterable[CueSpec] | None: ...
+
+    @_hookspec
+    def register_sensors(self) -> Iterable[SensorSpec] | None: ...
+
+    @_hookspec
+    def register_datasets(self) -> Iterable[DatasetSpec] | None: ...
+
+    @_hookspec
+    def register_rules(self) -> Iterable[RuleSpec] | None: ...
+
+    @_hookspec
+    def register_commands(self) -> Iterable[CommandSpec] | None: ...

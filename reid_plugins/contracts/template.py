@@ -1,0 +1,80 @@
+"""What a cue makes of an observation, and of a pair."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Floats, frozen
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """Finite numbers of any shape, kept as float32, and how far to trust them (0 to 1)."""
+
+    data: Floats
+    quality: float = 1.0
+
+    def __post_init__(self) -> None:
+        data = frozen(self.data, np.float32)
+        if not data.size or not np.isfinite(data).all():
+            raise ValueError("a template must hold finite numbers: abstain instead")
+        if not 0 <= self.quality <= 1:
+            raise ValueError(f"a template's quality must be 0 to 1, not {self.quality}")
+        object.__setattr__(self, "data", data)
+        object.__setattr__(self, "quality", float(self.quality))
+
+
+@dataclass(frozen=True)
+class Abstention:
+    """No template, for a reason that a person can act on."""
+
+    reason: str
+
+
+class Templates:
+    """One side of a comparison. Its arrays are built once, however often it is compared."""
+
+    def __init__(self, templates: Iterable[Template]) -> None:
+        self._templates = list(templates)
+
+    def __len__(self) -> int:
+        return len(self._templates)
+
+    def __iter__(self) -> Iterator[Template]:
+        return iter(self._templates)
+
+    def __getitem__(self, index: int) -> Template:
+        return self._templates[index]
+
+    def take(self, rows: Iterable[int]) -> "Templates":
+        return Templates(self._templates[row] for row in rows)
+
+    @cached_property
+    def data(self) -> Floats:
+        """All the data, stacked; for cues whose templates have one shape."""
+        return frozen([each.data for each in self])
+
+    @cached_property
+    def unit(self) -> Floats:
+        """The data as rows of length one."""
+        return unit_rows(self.data.reshape(len(self), -1))
+
+    @cached_property
+    def quality(self) -> Floats:
+        return frozen([each.quality for each in self])
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A score matrix, with how much of a full comparison each pair rests on (0 to 1)."""
+
+    values: Floats
+    support: Floats | None = None
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    """Scale along the last axis to length one; zero stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return np.asarray(vectors / np.maximum(lengths, 1e-12)[..., None])

@@ -1,0 +1,1 @@
+"""Measuring cues and their fusion on labelled data."""

@@ -1,0 +1,172 @@
+"""Writing descriptions to a gallery: for new observations, and again for the kept ones."""
+
+import functools
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from ..contracts.observation import Observation
+from ..contracts.sensor import ReadOptions
+from ..contracts.template import Abstention, Template
+from ..cues import ActiveCue, Failure
+from ..errors import GalleryError, InputError, explain
+from ..pipeline import Described, Job, OnError, Pipeline, Progress
+from . import store
+from .database import Database
+from .packing import pack_observation, pack_template, unpack_observation
+from .schema import kept, observations, templates
+
+Item = TypeVar("Item")
+_COMMIT_SECONDS = 1.0
+_COMMIT_ITEMS = 500
+_NO_TEMPLATE = {"quality": None, "shape": None, "data": None}
+
+
+@dataclass(frozen=True)
+class Enrollment:
+    added: int
+    already_present: int
+    people: int
+
+
+@dataclass(frozen=True)
+class Reindexing:
+    rebuilt: int
+    not_kept: int
+    """Observations that needed it but of which nothing was kept."""
+
+
+def enroll(
+    database: Database,
+    pipeline: Pipeline,
+    jobs: Sequence[Job[str]],
+    on_error: OnError,
+    progress: Progress | None,
+) -> Enrollment:
+    """Each job's tag is a person's name."""
+    now = time.time()
+    with database.reading() as connection:
+        store.check_fingerprints(connection, pipeline.cues)
+        known = store.described(connection, list({job.tag for job in jobs}))
+    present = {row[:2] for row in known}
+    failures: list[InputError] = []
+
+    def is_new(item: Described[str], cue: ActiveCue) -> bool:
+        return (item.tag, item.digest, cue.name, cue.fingerprint) not in known
+
+    def records() -> Iterator[store.Record]:
+        for item in pipeline.run(jobs, failures.append, progress, is_new):
+            observation, is_present = item.observation, (item.tag, item.digest) in present
+            reasons = {n: r.reason for n, r in item.results.items() if isinstance(r, Abstention)}
+            if not is_present and len(reasons) == len(item.results):
+                why = "; ".join(f"{name}: {reason}" for name, reason in reasons.items())
+                failures.append(InputError(f"{observation.source}: no cue can use it ({why})"))
+                continue
+            keep = pipeline.config.keep_observations and not is_present
+            # The folders above a file may name other people, who may ask to be forgotten.
+            file = os.path.basename(observation.source.rstrip("/\\"))
+            yield store.Record(
+                name=item.tag,
+                digest=item.digest,
+                camera=observation.camera,
+                time=now if observation.time is None else observation.time,
+                source=file.encode(errors="replace").decode(),
+                kept=pack_observation(observation) if keep else None,
+                templates=_columns(item, pipeline.cues),
+            )
+
+    added, stored, names = 0, 0, set()
+    for batch in _in_commits(records()):
+        with database.writing() as connection:
+            added += store.add(connection, batch)
+        stored += len(batch)
+        names |= {record.name for record in batch}
+    # Only now, so that a handler that raises loses none of the good inputs.
+    for failure in failures:
+        on_error(failure)
+    return Enrollment(added, stored - added, len(names))
+
+
+def reindex(
+    database: Database,
+    pipeline: Pipeline,
+    everything: bool,
+    drop_unkept: bool,
+    on_error: OnError,
+    progress: Progress | None,
+) -> Reindexing:
+    current = sa.or_(
+        *(
+            (templates.c.cue == cue.name) & (templates.c.fingerprint == cue.fingerprint)
+            for cue in pipeline.cues
+        )
+    )
+    is_stale = templates.c.cue.in_([cue.name for cue in pipeline.cues]) & ~current
+    is_unkept = templates.c.observation_id.not_in(sa.select(kept.c.observation_id))
+    with database.reading() as connection:
+        rows = connection.execute(sa.select(templates.c["observation_id", "cue"]).where(current))
+        done = set() if everything else {tuple(row) for row in rows}
+        query = sa.select(observations.c["id", "source"]).join(kept).order_by(observations.c.id)
+        rebuildable = connection.execute(query).all()
+        stranded = sa.select(templates.c.observation_id).where(is_stale, is_unkept)
+        not_kept = len(set(connection.scalars(stranded.where(templates.c.data.is_not(None)))))
+    if not_kept and not drop_unkept:
+        raise GalleryError(
+            f"{not_kept} observation(s) were enrolled with keep_observations off and cannot be "
+            "rebuilt; nothing was changed. Use their old configuration, or erase their outdated "
+            "templates with --drop-unkept and enroll their files again"
+        )
+
+    def fetch(id_: int, source: str) -> Observation:
+        with database.reading() as connection:
+            data = connection.scalar(sa.select(kept.c.data).filter_by(observation_id=id_))
+        try:
+            return unpack_observation(data or b"").stamped(None, None, source)
+        except Exception as error:
+            raise InputError(
+                f"{source}: the kept copy is gone or damaged: {explain(error)}"
+            ) from None
+
+    jobs = [
+        Job(functools.partial(fetch, id_, source), ReadOptions(), id_)
+        for id_, source in rebuildable
+        if any((id_, cue.name) not in done for cue in pipeline.cues)
+    ]
+    rebuilt = 0
+    items = pipeline.run(
+        jobs, on_error, progress, lambda item, cue: (item.tag, cue.name) not in done
+    )
+    for batch in _in_commits((item.tag, _columns(item, pipeline.cues)) for item in items):
+        with database.writing() as connection:
+            store.put_templates(connection, dict(batch))
+        rebuilt += len(batch)
+    if not_kept:
+        with database.erasing() as connection:
+            connection.execute(templates.delete().where(is_stale, is_unkept))
+    return Reindexing(rebuilt, not_kept)
+
+
+def _columns(item: Described[Any], cues: Sequence[ActiveCue]) -> dict[str, dict[str, Any]]:
+    return {
+        cue.name: {"fingerprint": cue.fingerprint}
+        | (pack_template(result) if isinstance(result, Template) else _NO_TEMPLATE)
+        for cue in cues
+        if (result := item.results.get(cue.name)) and not isinstance(result, Failure)
+    }
+
+
+def _in_commits(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Large enough to be fast, and frequent enough that a kill loses about a second of work."""
+    batch: list[Item] = []
+    deadline = time.monotonic() + _COMMIT_SECONDS
+    for item in items:
+        batch.append(item)
+        if len(batch) == _COMMIT_ITEMS or time.monotonic() > deadline:
+            yield batch
+            batch, deadline = [], time.monotonic() + _COMMIT_SECONDS
+    if batch:
+        yield batch

@@ -1,0 +1,1 @@
+"""Scores → standard scores → evidence → sum → decision."""

@@ -1,0 +1,61 @@
+"""Adapts a vector cue to a site at match time, from the gallery's vectors alone."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..contracts.arrays import Floats, Integers
+from ..contracts.template import unit_rows
+
+PEOPLE_FOR_A_MEAN = 20
+"""The mean of fewer people says more about them than about the camera."""
+_PEOPLE_A_DIRECTION, _MOST_DIRECTIONS, _SAMPLE = 8, 32, 512
+
+
+class SiteSpace:
+    """Removes what each camera adds to everyone, and damps the directions that vary most.
+
+    Those are mostly lighting, and looks that many people share.
+    """
+
+    def __init__(
+        self,
+        vectors: Floats,
+        people: Integers,
+        cameras: Sequence[str | None],
+        known_means: Mapping[str, Sequence[float]],
+    ) -> None:
+        self._site = _mean(vectors, people, 0)
+        seen_by = np.array(cameras, object)
+        self._by_camera = {
+            camera: _mean(vectors[seen_by == camera], people[seen_by == camera], self._site)
+            for camera in set(cameras) - {None}
+        } | {camera: np.array(mean, np.float32) for camera, mean in known_means.items()}
+        rows = np.unique(people, return_index=True)[1]
+        rows = rows[:: -(-len(rows) // _SAMPLE)]
+        count = min(_MOST_DIRECTIONS, len(rows) // _PEOPLE_A_DIRECTION, vectors.shape[1] // 8)
+        self._directions = np.zeros((0, vectors.shape[1]), np.float32)
+        self._damping = np.zeros(0, np.float32)
+        if count and len(rows) > PEOPLE_FOR_A_MEAN:
+            sample = self._centred(vectors[rows], seen_by[rows].tolist())
+            variances, mixtures = np.linalg.eigh(sample @ sample.T)
+            variances = variances[-count - 1 :].clip(1e-9)
+            self._directions = unit_rows(mixtures[:, -count:].T @ sample)
+            self._damping = 1 - (variances[0] / variances[1:]) ** 0.25
+
+    def __call__(self, vectors: Floats, cameras: Sequence[str | None]) -> Floats:
+        centred = self._centred(vectors, cameras)
+        centred -= (centred @ self._directions.T * self._damping) @ self._directions
+        return unit_rows(centred)
+
+    def _centred(self, vectors: Floats, cameras: Sequence[str | None]) -> Floats:
+        means = np.array([self._by_camera.get(camera, self._site) for camera in cameras])
+        return np.subtract(vectors, means, out=means)
+
+
+def _mean(vectors: Floats, people: Integers, fallback: Floats | int) -> Floats:
+    """Each person counts once."""
+    _, own, counts = np.unique(people, return_inverse=True, return_counts=True)
+    mean = (1 / counts[own] / len(counts)).astype(np.float32) @ vectors
+    trust = max(0, 1 - PEOPLE_FOR_A_MEAN / len(counts))
+    return np.asarray(trust * mean + (1 - trust) * fallback, np.float32)

@@ -1,0 +1,119 @@
+"""One cue's templates against a gallery: one score for each person."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..contracts.arrays import Floats, Integers
+from ..contracts.cue import Cue
+from ..contracts.template import Scores, Templates
+from .adapting import SiteSpace
+
+COHORT_PEOPLE = 256
+_FIT_TEMPLATES = 5000
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Templates with whose, when and where they are."""
+
+    templates: Templates
+    people: Integers
+    times: Floats
+    cameras: Sequence[str | None]
+
+    def __len__(self) -> int:
+        return len(self.templates)
+
+    def take(self, rows: Integers) -> "Entries":
+        cameras = [self.cameras[row] for row in rows]
+        return Entries(self.templates.take(rows), self.people[rows], self.times[rows], cameras)
+
+
+@dataclass(frozen=True)
+class PersonScores:
+    """Probes × people; the other arrays broadcast to `values`."""
+
+    values: Floats
+    quality: Floats
+    """Of the pair, 0 to 1."""
+    support: Floats
+    freshness: Floats
+    """The chance that the person's templates still hold, for their age."""
+
+
+def checked_scores(cue: Cue, probes: Templates, gallery: Templates) -> Scores:
+    result = cue.compare(probes, gallery)
+    scores = result if isinstance(result, Scores) else Scores(result)
+    values = np.asarray(scores.values, np.float32)
+    if values.shape != (len(probes), len(gallery)) or np.isinf(values).any():
+        raise ValueError("compare must give a probes × gallery matrix of finite numbers or NaN")
+    return Scores(values, scores.support)
+
+
+class Scorer:
+    """`people` are those of the gallery's who have templates of this cue: the score columns."""
+
+    def __init__(
+        self,
+        cue: Cue,
+        gallery: Entries,
+        lifetime: float,
+        adapt: bool,
+        training: Entries | None,
+        camera_means: Mapping[str, Sequence[float]],
+    ) -> None:
+        self.gallery = gallery.take(np.argsort(gallery.people, kind="stable"))
+        self.people, self._starts, self.counts = np.unique(
+            self.gallery.people, return_index=True, return_counts=True
+        )
+        self._lifetime = lifetime
+        if training is None and adapt:
+            training = self.gallery.take(np.arange(min(len(gallery), _FIT_TEMPLATES)))
+        self.cue = cue.fit(training.templates, training.people) if training else cue
+        self._space = None
+        if adapt and self.cue.is_vector:
+            own = self.gallery
+            self._space = SiteSpace(own.templates.unit, own.people, own.cameras, camera_means)
+            self._vectors = self._space(own.templates.unit, own.cameras)
+        self._quality = self._best(self.gallery.templates.quality[None])
+
+    def compare(self, probes: Entries) -> Scores:
+        """Probes × templates."""
+        if self._space:
+            return Scores(self._space(probes.templates.unit, probes.cameras) @ self._vectors.T)
+        return checked_scores(self.cue, probes.templates, self.gallery.templates)
+
+    def score(self, probes: Entries, deviation: float) -> PersonScores:
+        """Each person's best template; an older one has to beat a fresher one clearly."""
+        scores = self.compare(probes)
+        values, freshness = scores.values, np.ones((1, 1))
+        if math.isfinite(self._lifetime):
+            times = probes.times[:1] if (probes.times == probes.times[0]).all() else probes.times
+            ages = abs(times[:, None] - self.gallery.times) / self._lifetime
+            youngest = -self._best(-ages)
+            freshness = np.exp(-youngest)
+            if (behind := ages - np.repeat(youngest, self.counts, axis=1)).any():
+                # One deviation is worth about three units of evidence, and one lifetime is one.
+                values = values - (behind * deviation / 3).astype(np.float32)
+        quality = probes.templates.quality[:, None] * self._quality
+        support = np.ones((1, 1)) if scores.support is None else self._best(scores.support)
+        return PersonScores(self._best(values), quality, support, freshness)
+
+    def cohort(self, preferred: Integers) -> tuple[Integers, Floats]:
+        """Some people, and a template of each scored against everyone, less that template itself.
+
+        The `preferred` people are taken first, so that different cues can be paired.
+        """
+        columns = np.argsort(~np.isin(self.people, preferred), kind="stable")[:COHORT_PEOPLE]
+        rows = np.sort(self._starts[columns])
+        values = self.compare(self.gallery.take(rows)).values.copy()
+        values[np.arange(len(rows)), rows] = np.nan
+        return self.gallery.people[rows], self._best(values)
+
+    def _best(self, values: Floats) -> Floats:
+        if len(self.people) == len(self.gallery):
+            return values
+        return np.asarray(np.fmax.reduceat(values, self._starts, axis=1))

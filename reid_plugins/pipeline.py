@@ -1,0 +1,113 @@
+"""The one way from sources to descriptions, shared by enrollment, matching and evaluation."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from .config import ConfigSource, load_config
+from .contracts.dataset import Source
+from .contracts.observation import Observation
+from .contracts.rule import Rule
+from .contracts.sensor import ReadOptions
+from .cues import ActiveCue, Description, activate
+from .errors import InputError
+from .host import Host
+from .parallel import map_ahead
+from .reading.folders import suffix_of
+from .reading.images import IMAGE_SUFFIXES
+from .reading.reader import Reader
+
+Tag = TypeVar("Tag")
+OnError = Callable[[InputError], None]
+Progress = Callable[[int, int], None]
+"""Told how many items are done, of how many."""
+_IMAGES_A_BATCH = 32
+
+
+def raise_error(error: InputError) -> None:
+    raise error
+
+
+@dataclass
+class Job(Generic[Tag]):
+    source: Source
+    options: ReadOptions
+    tag: Tag
+
+
+@dataclass
+class Described(Generic[Tag]):
+    tag: Tag
+    observation: Observation
+    results: dict[str, Description] = field(default_factory=dict)
+
+    @cached_property
+    def digest(self) -> str:
+        return self.observation.digest()
+
+
+class Pipeline:
+    """A host, a config, and the cues that they make."""
+
+    def __init__(
+        self, config: ConfigSource = None, preset: str | None = None, host: Host | None = None
+    ) -> None:
+        self.host = host or Host()
+        self.config = load_config(config, preset)
+        self.cues = activate(self.host, self.config)
+        self.rule: Rule = self.host.rules.load(self.config.fusion.rule)()
+        self.reader = Reader(self.host)
+
+    def run(
+        self,
+        jobs: Sequence[Job[Tag]],
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+        wanted: Callable[[Described[Tag], ActiveCue], bool] = lambda item, cue: True,
+    ) -> Iterator[Described[Tag]]:
+        """Read and describe on all cores, in order. `wanted` can spare a cue its work."""
+
+        def work(batch: list[Job[Tag]]) -> tuple[int, list[Described[Tag]], list[InputError]]:
+            items: list[Described[Tag]] = []
+            errors: list[InputError] = []
+            for job in batch:
+                try:
+                    observation = self.reader.read(job.source, job.options, errors.append)
+                    items.append(Described(job.tag, observation))
+                except InputError as error:
+                    errors.append(error)
+            for cue in self.cues:
+                chosen = [item for item in items if wanted(item, cue)]
+                results = cue.describe([item.observation for item in chosen])
+                for item, result in zip(chosen, results, strict=True):
+                    item.results[cue.name] = result
+            return len(batch), items, errors
+
+        done = 0
+        for count, items, errors in (map_ahead if len(jobs) > 1 else map)(work, _batches(jobs)):
+            yield from items
+            for error in errors:
+                on_error(error)
+            done += count
+            if progress:
+                progress(done, len(jobs))
+
+    def observe(self, source: Source, options: ReadOptions | None = None) -> Observation:
+        """Read one source without describing it."""
+        return self.reader.read(source, options or ReadOptions(), raise_error)
+
+
+def _batches(jobs: Iterable[Job[Tag]]) -> Iterator[list[Job[Tag]]]:
+    """Single images travel together; a recording or a sequence is a batch's worth by itself."""
+    batch: list[Job[Tag]] = []
+    for job in jobs:
+        batch.append(job)
+        is_path = isinstance(job.source, str | os.PathLike)
+        is_long = suffix_of(str(job.source)) not in IMAGE_SUFFIXES if is_path else False
+        if is_long or len(batch) == _IMAGES_A_BATCH:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

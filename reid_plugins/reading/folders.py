@@ -1,0 +1,29 @@
+"""Listing a folder as a person would read it."""
+
+import os
+import re
+
+from ..errors import InputError, explain
+
+_CLUTTER = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"})
+_DIGITS = re.compile(r"([0-9]+)")
+
+
+def natural_key(name: str) -> tuple[list[int | str], str]:
+    """Sorts 2 before 10."""
+    parts = _DIGITS.split(name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def list_folder(folder: str | os.PathLike[str]) -> list[os.DirEntry[str]]:
+    """The entries in natural order, without hidden files and what file managers leave."""
+    try:
+        with os.scandir(folder) as entries:
+            kept = [e for e in entries if e.name[0] != "." and e.name.lower() not in _CLUTTER]
+    except OSError as error:
+        raise InputError(f"{os.fspath(folder)}: {explain(error)}") from None
+    return sorted(kept, key=lambda entry: natural_key(entry.name))
+
+
+def suffix_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()

@@ -1,0 +1,156 @@
+"""Decides who reads a source, and turns it into one observation."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..contracts.dataset import Source
+from ..contracts.observation import Observation
+from ..contracts.sensor import Frame, ReadOptions
+from ..errors import ConfigError, InputError, ReidError, explain
+from ..host import Host
+from .folders import list_folder, suffix_of
+from .images import IMAGE_SUFFIXES, ImageSequence, read_bytes
+
+log = logging.getLogger(__name__)
+
+
+def label_of(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    return source.source if isinstance(source, Observation) else "array"
+
+
+class Reader:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._reported: set[str] = set()
+        self._suffixes = {suffix for spec in host.sensors.values() for suffix in spec.suffixes}
+
+    def people_in(
+        self, folder: str | os.PathLike[str], skipped: Callable[[InputError], None]
+    ) -> Iterator[tuple[str, list[str]]]:
+        """Each sub-folder's name, with the sources of its observations."""
+        entries = list_folder(folder)
+        people = [entry for entry in entries if entry.is_dir()]
+        if not people:
+            raise ConfigError(
+                f"{os.fspath(folder)} has no sub-folders: give one for each person, "
+                "or name the person with --name"
+            )
+        if loose := [entry.name for entry in entries if not entry.is_dir()]:
+            log.warning("passed over %d file(s) in no person's folder: %s", len(loose), loose[0])
+        for person in people:
+            try:
+                is_recording = self._claim(person.path, folder=True)
+                sources = [person.path] if is_recording else self.sources_in(person.path)
+            except InputError as error:
+                skipped(error)
+                continue
+            if not sources:
+                log.warning("%s: passed over, holds no image or recording", person.path)
+            yield person.name, sources
+
+    def sources_in(self, folder: str) -> list[str]:
+        """One path for each observation in a folder."""
+        sources: dict[str, None] = {}
+        for entry in list_folder(folder):
+            claim = None if entry.is_dir() else self._claim(entry.path, folder=False)
+            if claim or entry.is_dir() or suffix_of(entry.name) in IMAGE_SUFFIXES:
+                sources[claim[1] if claim else entry.path] = None
+            else:
+                log.warning("%s: passed over, not an image or a recording", entry.path)
+        return list(sources)
+
+    def read(
+        self, source: Source, options: ReadOptions, skipped: Callable[[InputError], None]
+    ) -> Observation:
+        """`skipped` hears of broken frames in a sequence whose other frames are used."""
+        label = label_of(source)
+        try:
+            if isinstance(source, str | os.PathLike):
+                observation = self._read_path(label, options, skipped)
+            elif isinstance(source, Observation):
+                observation = source
+            elif callable(source):
+                observation = source()
+                label = observation.source
+            else:
+                observation = _from_array(np.asarray(source), options)
+            camera = observation.camera if options.camera is None else options.camera
+            time = observation.time if options.time is None else options.time
+            return observation.stamped(camera, time, label)
+        except (ReidError, OSError) as error:
+            raise InputError(f"{label}: {explain(error).removeprefix(f'{label}: ')}") from error
+
+    def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
+        """The frames of a recording, or of a device such as "kinect:"."""
+        for name, spec in self._host.sensors.items():
+            if spec.scheme and source.startswith(f"{spec.scheme}:"):
+                return self._guarded(name, source, options)
+        os.stat(source)
+        claim = self._claim(source, folder=os.path.isdir(source))
+        if claim is None:
+            raise InputError(f"{source}: no sensor reads this; see `reid plugins list`")
+        return self._guarded(*claim, options)
+
+    def _guarded(self, name: str, source: str, options: ReadOptions) -> Iterator[Frame]:
+        try:
+            yield from self._host.sensors.load(name)().frames(source, options)
+        except (ReidError, OSError):
+            raise
+        except (Exception, SystemExit) as error:
+            raise InputError(f"sensor '{name}' failed: {explain(error)}") from error
+
+    def _read_path(
+        self, path: str, options: ReadOptions, skipped: Callable[[InputError], None]
+    ) -> Observation:
+        is_folder = os.path.isdir(path)
+        if not is_folder and not os.path.isfile(path):
+            raise InputError("not a file" if os.path.exists(path) else "no such file or folder")
+        if self._claim(path, is_folder):
+            from .bodies import observe_one
+
+            return observe_one(self.frames(path, options), options.body)
+        sequence = ImageSequence(options.kind)
+        if not is_folder:
+            sequence.add(read_bytes(path))
+            return sequence.observation()
+        files = [e.path for e in list_folder(path) if suffix_of(e.name) in IMAGE_SUFFIXES]
+        for file in sequence.choose(files):
+            try:
+                sequence.add(read_bytes(file))
+            except InputError as error:
+                skipped(InputError(f"{file}: {error}"))
+        if not sequence:
+            raise InputError("the folder holds no image that can be read")
+        return sequence.observation()
+
+    def _claim(self, path: str, folder: bool) -> tuple[str, str] | None:
+        """The sensor that reads `path`, and the recording's main file."""
+        suffix = suffix_of(path)
+        if not folder and suffix not in self._suffixes:
+            return None
+        for name, spec in self._host.sensors.items():
+            if spec.folders if folder else suffix in spec.suffixes:
+                try:
+                    if files := self._host.sensors.load(name)().claim(Path(path)):
+                        return name, os.fspath(files[0])
+                except Exception as error:
+                    if name not in self._reported:
+                        self._reported.add(name)
+                        log.warning("%s: sensor '%s' failed: %s", path, name, explain(error))
+        return None
+
+
+def _from_array(array: np.ndarray, options: ReadOptions) -> Observation:
+    """One frame, or a stack of them."""
+    if options.kind == "silhouette":
+        return Observation(silhouettes=[array] if array.ndim == 2 else list(array))
+    if array.ndim == 2:
+        array = np.dstack([array] * 3)
+    frames = list(array) if array.ndim == 4 else [array]
+    return Observation(faces=frames) if options.kind == "face" else Observation(crops=frames)
