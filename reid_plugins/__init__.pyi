@@ -57,3 +57,14 @@ from .reading.images import read_image as read_image
 from .reading.reader import Reader as Reader
 from .files import replacing as replacing
 from .files import write_private as write_private
+from .contracts.training import Track as Track
+from .contracts.training import Training as Training
+from .networks import open_network as open_network
+from .contracts.observation import unit_plane as unit_plane
+from .extras import diagnose_import as diagnose_import
+from .extras import import_extra as import_extra
+from .reading.reader import for_seconds as for_seconds
+from . import hints as hints
+from .config import validated as validated
+from .reading.images import encode_png as encode_png
+from .reports.matches import match_page as match_page

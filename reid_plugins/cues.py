@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from .config import Config, CueConfig, validated
+from .contracts.arrays import Image
 from .contracts.cue import Cue
 from .contracts.observation import MODALITIES, Observation
 from .contracts.template import Abstention, Template
@@ -46,6 +47,14 @@ class ActiveCue:
         return [
             Abstention(f"the input has no {lack}") if lack else next(results) for lack in lacking
         ]
+
+    def draw(self, observation: Observation) -> Image | None:
+        """A picture is a nicety, so a failure to make one is only reported."""
+        try:
+            return None if self.lacks(observation) else self.cue.draw(observation)
+        except Exception as error:
+            log.warning("%s: cue '%s' cannot draw: %s", observation.source, self.name, explain(error))
+            return None
 
     def _guarded(self, observations: Sequence[Observation]) -> Sequence[Description]:
         try:

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from reid_plugins import ConfigError, Floats, Image, InputError, read_bytes
+from reid_plugins import ConfigError, Floats, Image, open_network
 
 from .options import ClothingOptions
 
@@ -19,28 +19,8 @@ _CPU_BATCH, _ACCELERATOR_BATCH = 4, 64
 
 class Embedder:
     def __init__(self, options: ClothingOptions) -> None:
-        import onnxruntime
-
-        self._path = path = options.model or SHIPPED
-        available = onnxruntime.get_available_providers()
-        if missing := [name for name in options.providers if name not in available]:
-            raise ConfigError(f"ONNX Runtime has no {missing[0]} here, only {', '.join(available)}")
-        settings = onnxruntime.SessionOptions()
-        # The host runs one batch on each core, which scales better than sharing one.
-        settings.intra_op_num_threads = 1
-        settings.log_severity_level = 4
-        try:
-            weights = read_bytes(path.expanduser(), 2_000_000_000)
-            self._session = onnxruntime.InferenceSession(weights, settings, options.providers)
-        except InputError as error:
-            raise ConfigError(f"{path}: {error}") from None
-        except Exception as error:
-            raise ConfigError(f"{path}: not a usable ONNX model: {error}") from None
-        if idle := [
-            name for name in options.providers if name not in self._session.get_providers()
-        ]:
-            raise ConfigError(f"{idle[0]} is installed but did not start")
-
+        self._path = options.model or SHIPPED
+        self._session, weights = open_network(self._path, options.providers)
         self._channels = [0, 1, 2] if options.colour_order == "rgb" else [2, 1, 0]
         self._scale = (1 / (255 * np.array(options.deviation, np.float32)))[:, None, None]
         self._shift = (255 * np.array(options.mean, np.float32))[:, None, None] * self._scale

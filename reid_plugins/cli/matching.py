@@ -8,7 +8,7 @@ import typer
 
 from ..errors import ConfigError
 from ..matching.result import Match
-from .hints import As, BodyId, Camera, Family, Floor, Kind, Time, hints_of
+from ..hints import As, BodyId, Camera, Family, Floor, Kind, Time, hints_of
 from .run import GalleryRun
 
 

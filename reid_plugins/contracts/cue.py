@@ -1,12 +1,14 @@
 """The cue: one way of telling people apart."""
 
+import json
 from collections.abc import Sequence
 from datetime import timedelta
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from .arrays import Floats, Integers
+from .arrays import Floats, Image, Integers
 from .observation import Observation
 from .template import Abstention, Scores, Template, Templates
 
@@ -32,6 +34,12 @@ class Calibration(Options):
     quality_power: float = Field(default=0.5, ge=0)
     count_gain: float = Field(default=0.1, ge=0)
     """The share by which separation grows for each e-fold of a person's templates."""
+
+    @classmethod
+    def shipped(cls, folder: Path, name: str) -> Self | None:
+        """The entry `name` of the `calibration.json` that a plugin keeps in `folder`."""
+        entry = json.loads((folder / "calibration.json").read_bytes()).get(name)
+        return entry and cls.model_validate(entry)  # type: ignore[no-any-return]
 
 
 class Cue:
@@ -62,6 +70,10 @@ class Cue:
     def fit(self, templates: Templates, people: Integers) -> Self:
         """A cue whose `compare` has learned from labelled templates. Must not change `self`."""
         return self
+
+    def draw(self, observation: Observation) -> Image | None:
+        """A picture of what the cue sees, for reports and `reid draw`."""
+        return None
 
     def fingerprint(self) -> str:
         """All that shapes a template besides the code: options, and a hash of any weights."""

@@ -13,7 +13,7 @@ from .arrays import Floats, Image, Mask, frozen
 from .lens import DepthView
 from .skeleton import Skeleton
 
-MODALITIES = ("crops", "masks", "faces", "silhouettes", "depths", "skeleton", "floor")
+MODALITIES = ("crops", "masks", "faces", "silhouettes", "depths", "skeleton", "sightlines", "floor")
 _LAST_SECOND = 253_402_000_000  # the year 9999
 
 
@@ -33,6 +33,8 @@ class Observation:
     """Of the silhouettes, where it is known."""
     depths: Sequence[DepthView] = ()
     skeleton: Skeleton | None = None
+    sightlines: Floats | None = None
+    """Frames × 2 × 3: directions from a calibrated camera to the soles and to the crown."""
     floor: Floats | None = None
     """(a, b, c, d): a point is ax + by + cz + d metres above the floor."""
     camera: str | None = None
@@ -49,7 +51,8 @@ class Observation:
             "masks": tuple(_mask(each, "masks") for each in self.masks),
             "silhouettes": tuple(_mask(each, "silhouettes") for each in self.silhouettes),
             "depths": tuple(self.depths),
-            "floor": None if self.floor is None else _plane(self.floor),
+            "sightlines": None if self.sightlines is None else _sightlines(self.sightlines),
+            "floor": None if self.floor is None else unit_plane(self.floor),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -114,7 +117,14 @@ def _mask(values: Mask, name: str) -> Mask:
     return frozen(mask if mask.dtype == bool else mask > np.nanmax(mask) / 2)
 
 
-def _plane(values: Floats) -> Floats:
+def _sightlines(values: Floats) -> Floats:
+    lines = frozen(values, np.float32)
+    if lines.ndim != 3 or lines.shape[1:] != (2, 3):
+        raise InputError(f"sightlines must be frames × 2 × 3, not of shape {lines.shape}")
+    return lines
+
+
+def unit_plane(values: Floats) -> Floats:
     plane = np.asarray(values, np.float64)
     if plane.shape != (4,) or not np.isfinite(plane).all() or not plane[:3].any():
         raise InputError("the floor must be four finite numbers: a normal and an offset")

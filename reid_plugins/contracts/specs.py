@@ -31,6 +31,8 @@ class CueSpec(Spec):
     default: bool = True
     """Whether it runs when no config lists the cues."""
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    trainer: str | None = None
+    """As "module:function"; `reid train` calls it with a `Training`."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,10 @@ class SensorSpec(Spec):
 
     suffixes: tuple[str, ...] = ()
     folders: bool = False
-    scheme: str | None = None
+    schemes: tuple[str, ...] = ()
     """Addresses such as "kinect:000123" go to the sensor with the scheme "kinect"."""
+    live: bool = False
+    """Whether its frames go on without end, and come whether or not they are asked for."""
 
 
 @dataclass(frozen=True)

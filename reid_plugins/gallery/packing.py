@@ -57,6 +57,7 @@ def pack_observation(observation: Observation) -> bytes:
             {"depth": array(v.depth), "lens": asdict(v.lens), "origin": v.origin, "time": v.time}
             for v in observation.depths
         ],
+        "sightlines": array(observation.sightlines),
         "floor": array(observation.floor),
         "skeleton": skeleton
         and {
@@ -100,6 +101,7 @@ def unpack_observation(data: bytes) -> Observation:
         silhouettes=[array(part) for part in header.get("silhouettes", ())],
         frame_rate=header.get("frame_rate"),
         depths=[depth_view(part) for part in header.get("depths", ())],
+        sightlines=array(header.get("sightlines")),
         floor=array(header.get("floor")),
         skeleton=skeleton and Skeleton(**skeleton | {key: array(skeleton[key]) for key in arrays}),
     )

@@ -16,6 +16,16 @@ from .folders import list_folder, suffix_of
 from .images import IMAGE_SUFFIXES, ImageSequence, read_bytes
 
 log = logging.getLogger(__name__)
+_LIVE_SECONDS = 8
+
+
+def for_seconds(frames: Iterator[Frame], seconds: float) -> Iterator[Frame]:
+    start = None
+    for frame in frames:
+        start = frame.time if start is None else start
+        if frame.time - start >= seconds:
+            return
+        yield frame
 
 
 def label_of(source: Source) -> str:
@@ -88,14 +98,31 @@ class Reader:
 
     def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
         """The frames of a recording, or of a device such as "kinect:"."""
-        for name, spec in self._host.sensors.items():
-            if spec.scheme and source.startswith(f"{spec.scheme}:"):
-                return self._guarded(name, source, options)
+        if name := self._addressed(source):
+            return self._guarded(name, source, options)
         os.stat(source)
         claim = self._claim(source, folder=os.path.isdir(source))
         if claim is None:
             raise InputError(f"{source}: no sensor reads this; see `reid plugins list`")
         return self._guarded(*claim, options)
+
+    def is_live(self, source: str) -> bool:
+        name = self._addressed(source)
+        return name is not None and self._host.sensors[name].live
+
+    def _addressed(self, source: str) -> str | None:
+        scheme, is_address, _ = source.partition(":")
+        specs = self._host.sensors.items() if is_address else ()
+        return next((name for name, spec in specs if scheme in spec.schemes), None)
+
+    def _observe(self, source: str, options: ReadOptions) -> Observation:
+        from ..tracking.following import follow
+        from ..tracking.one_person import observe_one
+
+        frames = self.frames(source, options)
+        if self.is_live(source):
+            frames = for_seconds(frames, _LIVE_SECONDS)
+        return observe_one(follow(frames), options.body)
 
     def _guarded(self, name: str, source: str, options: ReadOptions) -> Iterator[Frame]:
         try:
@@ -110,11 +137,11 @@ class Reader:
     ) -> Observation:
         is_folder = os.path.isdir(path)
         if not is_folder and not os.path.isfile(path):
+            if self._addressed(path):
+                return self._observe(path, options)
             raise InputError("not a file" if os.path.exists(path) else "no such file or folder")
         if self._claim(path, is_folder):
-            from .bodies import observe_one
-
-            return observe_one(self.frames(path, options), options.body)
+            return self._observe(path, options)
         sequence = ImageSequence(options.kind)
         if not is_folder:
             sequence.add(read_bytes(path))

@@ -1,4 +1,4 @@
-"""Options that say what an input's files do not."""
+"""Command-line options that say what an input's files do not. Plugins' commands share them."""
 
 import contextlib
 import enum
@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import ConfigError
+from .errors import ConfigError
 
 if TYPE_CHECKING:
-    from ..gallery.api import Hints
+    from .gallery.api import Hints
 
 
 class Kind(enum.StrEnum):

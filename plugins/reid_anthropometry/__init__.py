@@ -1,0 +1,27 @@
+"""The `anthropometry`, `skeleton-gait` and `height` cues."""
+
+from reid_plugins import CommandSpec, CueSpec, hookimpl
+
+
+@hookimpl
+def register_cues() -> list[CueSpec]:
+    presets = {"classic": {"statistics": "generic"}}
+    return [
+        CueSpec(
+            "anthropometry",
+            "reid_anthropometry.cues:Anthropometry",
+            "body measures from skeletons and depth",
+            presets=presets,
+        ),
+        CueSpec(
+            "skeleton-gait",
+            "reid_anthropometry.cues:SkeletonGait",
+            "cadence, stride and joint-angle cycles",
+            presets=presets,
+        ),
+    ]
+
+
+@hookimpl
+def register_commands() -> list[CommandSpec]:
+    return [CommandSpec("measure", f"{__name__}.command:measure", "a body in centimetres")]

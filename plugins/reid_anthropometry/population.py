@@ -1,0 +1,135 @@
+"""How measures vary between people and within one, and what two sets of them say of each other.
+
+This is the two-covariance model. Each set of measures, with whatever gaps and errors it has,
+becomes an estimate of the same few independent traits, and pairs are compared on those.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from reid_plugins import Floats, Integers, Scores
+
+_TRAITS = 48
+_PRIOR_PEOPLE, _PRIOR_REPEATS = 40, 25
+_PAIRS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Traits:
+    """People × traits."""
+
+    standard: Floats
+    """Scaled to a deviation of one over the population."""
+    sureness: Floats
+    """The correlation with the person's true trait."""
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    mean: Floats
+    between: Floats
+    within: Floats
+    typical: Floats
+    """The variance that a usual measure's own error adds; infinite for one that is rarely there."""
+
+    def widened(self, factor: float) -> "Population":
+        spare = np.diag(np.diag(self.within) * factor + 0.1 * np.diag(self.between))
+        return replace(self, between=self.between * 1.2, within=self.within + spare)
+
+    def shifted_to(self, values: Floats, same_measure: np.ndarray, doubt: float) -> "Population":
+        """With the means of these people, as far as they are more sure than `doubt` allows."""
+        counts = np.isfinite(values).sum(axis=0)
+        seen, variances = counts > 0, np.diag(self.between + self.within)
+        gaps = np.nansum(values - self.mean, axis=0)[seen] / counts[seen]
+        # What shifts a measure in one view shifts it in the others.
+        shifts = np.sqrt(np.outer(variances, variances)) * (0.8 * same_measure + 0.2 * np.eye(len(seen)))
+        chance = (self.between + self.within) / np.maximum.outer(counts, counts).clip(1)
+        blend = (doubt * shifts + chance)[np.ix_(seen, seen)]
+        return replace(self, mean=self.mean + doubt * shifts[:, seen] @ np.linalg.solve(blend, gaps))
+
+    def refitted(
+        self, values: Floats, errors: Floats, people: Integers, prior: float = 1
+    ) -> "Population":
+        """With the spreads of these people, weighed against its own by their number."""
+        known = np.isfinite(values)
+        ids, own = np.unique(people, return_inverse=True)
+        scale = np.sqrt(np.diag(self.between + self.within))
+        # One lost joint must not set the spread of a measure.
+        centred = np.where(known, values - self.mean, 0).clip(-4 * scale, 4 * scale)
+        counts, sums = np.zeros((2, len(ids), len(scale)))
+        np.add.at(counts, own, known)
+        np.add.at(sums, own, centred)
+        means, repeats = sums / counts.clip(1), counts[own]
+        is_repeat = known & (repeats > 1)
+        residuals = (centred - means[own]) * is_repeat * np.sqrt(repeats / (repeats - 1).clip(1))
+        variances = np.where(known, errors, np.nan) ** 2
+        usual = np.sort(variances, axis=0)[known.sum(axis=0) // 2, np.arange(len(scale))]
+        # Part of the scatter is already in each measure's own error.
+        own_share = 0.5 * np.nansum(variances * is_repeat, axis=0) / is_repeat.sum(axis=0).clip(1)
+        within = _blend(self.within, residuals, is_repeat, prior * _PRIOR_REPEATS * 2, own_share)
+        excess = np.diag(within) / counts.clip(1).mean(axis=0)
+        between = _blend(self.between, means, counts > 0, prior * _PRIOR_PEOPLE, excess)
+        typical = np.where(known.mean(axis=0) > 0.2, usual, np.inf)
+        return Population(self.mean, between, within, typical)
+
+    @cached_property
+    def _loadings(self) -> tuple[Floats, Floats]:
+        """Measures × traits, and the noise beside them. Usual errors in traits are independent."""
+        scale = np.sqrt(np.diag(self.between))
+        variances, axes = np.linalg.eigh(self.between / np.outer(scale, scale))
+        loadings = scale[:, None] * axes * np.sqrt(variances.clip(0))
+        noise = self.within + np.diag(np.minimum(self.typical, 30 * scale**2))
+        turned = loadings @ np.linalg.eigh(loadings.T @ np.linalg.solve(noise, loadings))[1]
+        rest = turned[:, :-_TRAITS]
+        return turned[:, -_TRAITS:], self.within + rest @ rest.T
+
+    def traits(self, values: Floats, errors: Floats) -> Traits:
+        loadings, noise = self._loadings
+        total = noise + loadings @ loadings.T
+        standard, sureness = np.zeros((2, len(values), loadings.shape[1]), np.float32)
+        for row, (own, error) in enumerate(zip(values, errors, strict=True)):
+            seen = np.isfinite(own)
+            covariance = total[np.ix_(seen, seen)] + np.diag(error[seen] ** 2)
+            gains = np.linalg.solve(covariance, loadings[seen])
+            sureness[row] = np.sqrt((gains * loadings[seen]).sum(axis=0).clip(1e-9, 0.995))
+            standard[row] = (own - self.mean)[seen] @ gains / sureness[row]
+        return Traits(standard, sureness)
+
+
+def _blend(prior: Floats, rows: Floats, known: np.ndarray, weight: float, excess: Floats) -> Floats:
+    """A covariance from rows with gaps, less `excess` on its diagonal, drawn towards `prior`."""
+    pairs = known.T.astype(float) @ known
+    sums = rows.T @ rows
+    variances = np.diag(sums)
+    # Few rows give many chance correlations.
+    sums = 0.8 * sums
+    np.fill_diagonal(sums, np.maximum(variances - excess * np.diag(pairs), 0.85 * variances))
+    blend = (sums + weight * prior) / (pairs + weight)
+    scale = np.outer(*[np.sqrt(np.diag(blend))] * 2)
+    spreads, axes = np.linalg.eigh(blend / scale)
+    return np.asarray((axes * spreads.clip(0.02)) @ axes.T * scale)
+
+
+def compare_traits(probes: Traits, gallery: Traits, full_evidence: float) -> Scores:
+    """Scores that are about standard normal between different people, however much is measured."""
+    values, support = np.zeros((2, len(probes.standard), len(gallery.standard)), np.float32)
+    step, theirs = max(1, _PAIRS_AT_ONCE // values.shape[1]), gallery.standard
+    for first in range(0, len(values), step):
+        rows = slice(first, first + step)
+        ours, link = probes.standard[rows, None], probes.sureness[rows, None] * gallery.sureness
+        shared = link**2
+        spare = 1 - shared
+        evidence = ((link * ours * theirs - shared * (ours**2 + theirs**2) / 2) / spare).sum(axis=2)
+        # Between different people that sum is a bound less a chi-square; its cube root is normal.
+        ceiling = 3 * np.sqrt(shared.sum(axis=2))
+        reach = ceiling + (shared / spare).sum(axis=2)
+        spread = np.sqrt((shared * (1 + shared) / spare**2).sum(axis=2)) / reach / 3
+        shortfall = (ceiling - evidence) / reach
+        knee = np.minimum(ceiling / reach / 3, 1)
+        root = np.cbrt(np.maximum(shortfall, knee))
+        root += np.minimum(shortfall - knee, 0) / (3 * np.cbrt(knee) ** 2)
+        values[rows] = (1 - spread**2 - root) / spread
+        support[rows] = -np.log(spare).sum(axis=2) / 2 / full_evidence
+    return Scores(values, support.clip(0, 1))

@@ -1,0 +1,1 @@
+"""From frames to people: finding, following and cutting them out."""

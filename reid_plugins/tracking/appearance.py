@@ -1,0 +1,28 @@
+"""One followed person in one frame."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..contracts.arrays import Floats, Image, Mask
+from ..contracts.lens import DepthView
+from ..contracts.sensor import Body
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Appearance:
+    """What is slow to make is a function, called only for the few frames that are chosen."""
+
+    track: str
+    box: Floats | None = None
+    """Left, top, right, bottom, in the colour image if there is one, else in the depth image."""
+    clarity: float = 1.0
+    """1 for a whole person in plain view; 0 for one who is hidden or cut off."""
+    facing: float = 0.0
+    """The cosine between where the chest points and the way to the camera; 0 if unknown."""
+    crop: Callable[[], tuple[Image, Mask | None] | None] | None = None
+    face: Callable[[], Image | None] | None = None
+    depth: Callable[[], DepthView] | None = None
+    silhouette: Mask | None = None
+    body: Body | None = None
+    floor: Floats | None = None
+    sightlines: Floats | None = None

@@ -1,0 +1,124 @@
+"""Gathers one person's appearances into an observation, in bounded memory."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from ..contracts.arrays import Floats, Mask
+from ..contracts.lens import DepthView
+from ..contracts.observation import Observation
+from ..contracts.sensor import Body
+from ..contracts.skeleton import Skeleton
+from .appearance import Appearance
+
+Item = TypeVar("Item")
+_CROPS, _FACES, _DEPTH_VIEWS = 6, 8, 8
+_SKELETON_FRAMES, _SILHOUETTES, _SIGHTLINES = 3600, 300, 600
+_SILHOUETTE_ROWS = 128
+CLEAR = 0.8
+_NOBODY = np.zeros((1, 1), bool)
+
+
+class BestSpread(Generic[Item]):
+    """The best item of each stretch of time. Stretches double in length as they add up."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._seconds = count, 0.125
+        self._best: dict[int, tuple[float, float, Callable[[], Item | None]]] = {}
+
+    def offer(self, time: float, merit: float, make: Callable[[], Item | None] | None) -> None:
+        stretch = int(time // self._seconds)
+        if make and merit > self._best.get(stretch, (0,))[0]:
+            self._best[stretch] = merit, time, make
+        if len(self._best) > 2 * self._count:
+            self._seconds *= 2
+            rising = sorted(self._best.values(), key=lambda each: each[0])
+            self._best = {int(each[1] // self._seconds): each for each in rising}
+
+    def chosen(self) -> list[Item]:
+        """In order of time. What is much worse than the best is left out."""
+        ranked = sorted(self._best.values(), key=lambda each: -each[0])[: self._count]
+        good = sorted((e for e in ranked if e[0] > 0.6 * ranked[0][0]), key=lambda each: each[1])
+        return [item for _, _, make in good if (item := make()) is not None]
+
+
+class Collector:
+    def __init__(self) -> None:
+        self.frames, self.clear_frames = 0, 0
+        self.first = self.last = 0.0
+        self._crops = BestSpread[tuple[np.ndarray, Mask | None]](_CROPS)
+        self._faces = BestSpread[np.ndarray](_FACES)
+        self._depths = BestSpread[DepthView](_DEPTH_VIEWS)
+        self._poses: list[tuple[float, Body]] = []
+        self._silhouettes: list[tuple[float, Mask]] = []
+        self._sightlines: list[Floats] = []
+        self._floor: Floats | None = None
+        self._thinning = 0
+
+    def add(self, time: float, seen: Appearance) -> None:
+        if self.frames and time <= self.last:
+            return
+        self.first, self.last = self.first if self.frames else time, time
+        self.frames += 1
+        self.clear_frames += seen.clarity >= CLEAR
+        self._floor = self._floor if seen.floor is None else seen.floor
+        size = 1.0 if seen.box is None else float(seen.box[3] - seen.box[1])
+        merit = seen.clarity**3 + 1e-3
+        self._crops.offer(time, merit * min(size, 200) ** 0.5, seen.crop)
+        self._faces.offer(time, size * seen.facing, seen.face)
+        self._depths.offer(time, merit * (3 + seen.facing), seen.depth)
+        if seen.body and seen.body.joints and len(self._poses) < _SKELETON_FRAMES:
+            self._poses.append((time, replace(seen.body, mask=None)))
+        if seen.clarity >= CLEAR:
+            if seen.sightlines is not None and len(self._sightlines) < _SIGHTLINES:
+                self._sightlines.append(seen.sightlines)
+            if seen.silhouette is not None and len(self._silhouettes) < _SILHOUETTES:
+                self._silhouettes.append((time, self._thinned(seen.silhouette)))
+
+    def observation(self, time: float | None) -> Observation:
+        crops = self._crops.chosen()
+        masks = [mask for _, mask in crops if mask is not None]
+        silhouettes, frame_rate = self._evenly_spaced()
+        return Observation(
+            crops=[crop for crop, _ in crops],
+            masks=masks if len(masks) == len(crops) else (),
+            faces=self._faces.chosen(),
+            silhouettes=silhouettes,
+            frame_rate=frame_rate,
+            depths=self._depths.chosen(),
+            skeleton=self._skeleton(),
+            sightlines=np.array(self._sightlines) if self._sightlines else None,
+            floor=self._floor,
+            time=time,
+        )
+
+    def _thinned(self, silhouette: Mask) -> Mask:
+        self._thinning = self._thinning or max(1, len(silhouette) // _SILHOUETTE_ROWS)
+        return np.pad(silhouette[:: self._thinning, :: self._thinning], 1)
+
+    def _evenly_spaced(self) -> tuple[list[Mask], float | None]:
+        """Gait counts in frames, so a frame in which the person was not clear stays, empty."""
+        if len(self._silhouettes) < 2:
+            return [], None
+        times = np.array([time for time, _ in self._silhouettes])
+        interval = float(np.median(np.diff(times)))
+        gaps = (np.diff(times) / interval).round().clip(1, 3 / interval + 1).astype(int)
+        masks = [self._silhouettes[0][1]]
+        for gap, (_, mask) in zip(gaps, self._silhouettes[1:], strict=True):
+            masks += [*[_NOBODY] * (gap - 1), mask]
+        return masks[: 3 * _SILHOUETTES], 1 / interval
+
+    def _skeleton(self) -> Skeleton | None:
+        if not self._poses:
+            return None
+        times, bodies = zip(*self._poses, strict=True)
+        rated = all(body.confidence is not None for body in bodies)
+        return Skeleton(
+            bodies[0].family,
+            tuple(bodies[0].joints),
+            np.array([body.positions for body in bodies]),
+            np.array(times),
+            np.array([body.confidence for body in bodies]) if rated else None,
+        )

@@ -1,0 +1,100 @@
+"""One run of gradient descent, which carries on from its checkpoint."""
+
+import hashlib
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from ..contracts.training import Track
+from ..errors import ConfigError
+from ..files import replacing
+
+_CHECKPOINT_STEPS = 200
+
+
+class Session:
+    def __init__(self, modules: nn.Module, checkpoint: Path, *inputs: bytes | memoryview) -> None:
+        """`inputs` are all that shapes the run: a checkpoint of another run is refused."""
+        torch.set_flush_denormal(True)
+        accelerator = torch.accelerator.current_accelerator(check_available=True)
+        self.device = accelerator or torch.device("cpu")
+        self._modules = self.placed(modules)
+        matrices = [each for each in modules.parameters() if each.ndim > 1]
+        vectors = [each for each in modules.parameters() if each.ndim == 1]
+        self._optimiser = torch.optim.AdamW(
+            [{"params": matrices, "weight_decay": 0.02}, {"params": vectors, "weight_decay": 0}],
+            fused=True,
+        )
+        self._run = "".join(hashlib.sha256(each).hexdigest()[:16] for each in inputs)
+        self._checkpoint, self._done = checkpoint, 0
+        self._kept: dict[str, Tensor] = {}
+        if checkpoint.exists():
+            self._resume()
+
+    def placed(self, module: nn.Module) -> nn.Module:
+        return module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+
+    def kept(self, name: str, make: Callable[[], Tensor]) -> Tensor:
+        """Something slow to make, which the checkpoint holds from then on."""
+        if name not in self._kept:
+            self._kept[name] = make()
+        return self._kept[name].to(self.device)
+
+    def descend(
+        self,
+        loss_of_a_batch: Callable[[np.random.Generator], Tensor],
+        steps: int,
+        learning_rate: float,
+        track: Track,
+    ) -> None:
+        """Each step has its own seed, so a resumed run sees the batches of an unbroken one."""
+        self._modules.train()
+        for step in track(range(self._done, steps), "Training"):
+            loss = loss_of_a_batch(np.random.default_rng([0, step]))
+            warm_up = min(1, (step + 1) / min(100, steps / 10))
+            for group in self._optimiser.param_groups:
+                group["lr"] = learning_rate * warm_up * (1 + math.cos(math.pi * step / steps)) / 2
+            self._optimiser.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            self._optimiser.step()
+            if (step + 1) % min(_CHECKPOINT_STEPS, -(-steps // 4)) == 0:
+                self._save(step + 1)
+        self._modules.eval()
+
+    def _save(self, step: int) -> None:
+        tensors = {f"kept/{name}": value for name, value in self._kept.items()}
+        tensors |= {f"model/{name}": value for name, value in self._modules.state_dict().items()}
+        for index, state in self._optimiser.state_dict()["state"].items():
+            tensors |= {f"optimiser/{index}/{name}": value for name, value in state.items()}
+        packed = {name: tensor.contiguous() for name, tensor in tensors.items()}
+        with replacing(self._checkpoint) as partial:
+            safetensors.torch.save_file(packed, partial, {"run": self._run, "step": str(step)})
+
+    def _resume(self) -> None:
+        try:
+            with safetensors.safe_open(self._checkpoint, "pt") as saved:
+                notes = saved.metadata() or {}
+        except safetensors.SafetensorError:
+            notes = {}
+        if notes.get("run") != self._run:
+            raise ConfigError(
+                f"{self._checkpoint} is not a checkpoint of these data and settings: move it away"
+            )
+        tensors = safetensors.torch.load_file(self._checkpoint)
+
+        def under(prefix: str) -> dict[str, Tensor]:
+            return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+        self._modules.load_state_dict(under("model/"))
+        parameters = [each for group in self._optimiser.param_groups for each in group["params"]]
+        for index, parameter in enumerate(parameters):
+            for field, tensor in under(f"optimiser/{index}/").items():
+                # The fused optimiser needs its moments in the parameter's own memory layout.
+                like = torch.empty_like(parameter) if tensor.ndim else tensor.to(self.device)
+                self._optimiser.state[parameter][field] = like.copy_(tensor)
+        self._kept, self._done = under("kept/"), int(notes["step"])

@@ -1,0 +1,27 @@
+"""Depth cameras and skeleton trackers, live and from files."""
+
+from reid_plugins import CommandSpec, SensorSpec, hookimpl
+
+
+@hookimpl
+def register_sensors() -> list[SensorSpec]:
+    def spec(name: str, factory: str, about: str, *suffixes: str, **more: object) -> SensorSpec:
+        return SensorSpec(name, f"{__name__}.{factory}", about, suffixes, **more)  # type: ignore[arg-type]
+
+    return [
+        spec("azure-mkv", "azure.mkv:Recording", "Azure Kinect and Femto MKV", ".mkv", ".json"),
+        spec("kinect", "azure.live:Device", "a live Azure Kinect", schemes=("kinect",), live=True),
+        spec("ply", "open3d_files:Mesh", "a mesh of one person", ".ply", ".csv"),
+        spec("skeleton-csv", "skeleton_csv:SkeletonCsv", "any tracker's joints", ".csv", ".tsv"),
+        spec("kgbd", "skeleton_text:Kgbd", "Kinect v1 joints as text", ".txt"),
+        spec("ntu", "skeleton_text:Ntu", "Kinect v2 joints from NTU RGB+D", ".skeleton"),
+        spec("utd-mhad", "kinect_v1:UtdMhad", "Kinect v1 depth and joints, in pairs", ".mat"),
+        spec("biwi", "kinect_v1:Biwi", "a folder of BIWI RGBD-ID frames", folders=True),
+        spec("rgbd-folder", "folder:Folder", "depth and colour images", folders=True),
+        spec("realsense", "open3d_files:Bag", "a RealSense recording", ".bag"),
+    ]
+
+
+@hookimpl
+def register_commands() -> list[CommandSpec]:
+    return [CommandSpec("record", f"{__name__}.command:record", "save a source for replay")]

@@ -1,0 +1,1 @@
+"""Azure Kinect, and Orbbec Femto through its K4A wrapper."""

@@ -1,0 +1,71 @@
+"""The text formats of KGBD and NTU RGB+D. Neither holds times; both were taken at 30 fps."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from reid_plugins import Frame, InputError, ReadOptions, Sensor
+
+from .families import KINECT_V1, KINECT_V2, key_of
+from .text import head_of, read_text
+
+log = logging.getLogger(__name__)
+_FRAME_RATE = 30
+
+
+class Kgbd(Sensor):
+    def claim(self, path: Path) -> Sequence[Path]:
+        return [path] if re.match(rb"[^a-z]*head\s*;", head_of(path, 64)) else []
+
+    def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
+        lines = read_text(Path(source)).replace(",", ".").split()
+        count, known = len(KINECT_V1.joints), KINECT_V1.rows
+        if extra := len(lines) % count:
+            log.warning("%s: cut short; the last %d line(s) are left out", source, extra)
+        cells = ";".join(lines[: len(lines) - extra]).split(";")
+        names = cells[::4]
+        rows = [known.get(key_of(name), -1) for name in names[:count]]
+        if sorted(rows) != list(range(count)) or names != names[:count] * (len(lines) // count):
+            raise InputError("expected frames of the same 20 lines, each `Joint;x;y;z`")
+        del cells[::4]
+        try:
+            positions = np.array(cells, float).reshape(-1, count, 3)[:, np.argsort(rows)]
+        except ValueError as error:
+            raise InputError(f"expected `Joint;x;y;z` on each line: {error}") from None
+        floor = KINECT_V1.floor(options.floor)
+        for number, pose in enumerate(positions):
+            yield Frame(time=number / _FRAME_RATE, bodies=[KINECT_V1.body("1", pose)], floor=floor)
+
+
+class Ntu(Sensor):
+    def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
+        numbered = enumerate(read_text(Path(source)).splitlines(), 1)
+        lines = ((number, line.split()) for number, line in numbered if line.strip())
+        at, floor = 0, KINECT_V2.floor(options.floor)
+
+        def fields(count: int) -> list[str]:
+            nonlocal at
+            at, found = next(lines, (0, []))
+            if not at:
+                raise EOFError
+            if len(found) != count:
+                raise EOFError if next(lines, None) is None else ValueError(f"{len(found)} fields")
+            return found
+
+        try:
+            for number in range(int(fields(1)[0])):
+                bodies = []
+                for _ in range(int(fields(1)[0])):
+                    id_, joints = fields(10)[0], int(fields(1)[0])
+                    if joints != len(KINECT_V2.joints):
+                        raise ValueError(f"{joints} joints, not 25")
+                    rows = np.array([fields(12) for _ in range(joints)], float)
+                    bodies.append(KINECT_V2.body(id_, rows[:, :3], rows[:, 11]))
+                yield Frame(time=number / _FRAME_RATE, bodies=bodies, floor=floor)
+        except EOFError:
+            log.warning("%s: cut short; the frames before the cut are used", source)
+        except ValueError as error:
+            raise InputError(f"line {at} is not as in an NTU skeleton file: {error}") from None

@@ -1,0 +1,47 @@
+"""The whole job, through the same calls as a user's own program would make."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from reid_plugins import Gallery, Run, match_page, write_private
+
+_ENROLLED = range(1, 6)
+_HOUR, _WEEK = 3600, 7 * 86400
+# Who comes by, how, and how long after the enrollment.
+_VISITS = (
+    (1, "an hour later", "", _HOUR),
+    (2, "an hour later", "", _HOUR),
+    (3, "a week later, in other clothes", "&outfit=1", _WEEK),
+    (4, "a week later, in other clothes", "&outfit=1", _WEEK),
+    (5, "in the dark", "&dark=true", _HOUR),
+    (9, "a stranger", "", _HOUR),
+)
+
+
+def run_demo(run: Run, out: Path) -> None:
+    began = time.time() - _WEEK
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Gallery(Path(folder, "demo.db"), run.config, host=run.host) as gallery,
+    ):
+        for index in run.track(range(len(_ENROLLED)), "Enrolling"):
+            source = f"simulator:people={_ENROLLED[index]}&camera=1&fps=15"
+            gallery.enroll(f"walker-{_ENROLLED[index]}", source, camera="entrance", time=began)
+        seen = []
+        for index in run.track(range(len(_VISITS)), "Identifying"):
+            person, how, extra, later = _VISITS[index]
+            probe = gallery.pipeline.observe(f"simulator:people={person}&camera=2&fps=15{extra}")
+            probe = probe.stamped("hall", began + later, f"walker-{person}, {how}")
+            seen.append((probe, gallery.identify(probe, top=3)))
+        title = "Simulated walkers, enrolled at one camera and seen at another"
+        write_private(out / "index.html", match_page(gallery, seen, title).encode())
+    cues = list(dict.fromkeys(cue for _, match in seen for cue in match.candidates[0].cues))
+    table = [["simulated walker", "decision", "evidence", *cues]]
+    for _, match in seen:
+        first = match.candidates[0]
+        terms = (f"{first.cues[cue].evidence:+.1f}" if cue in first.cues else "-" for cue in cues)
+        table.append([match.source, match.identity or match.decision, f"{first.evidence:+.1f}", *terms])
+    data = {"simulated": True, "page": str(out / "index.html")}
+    run.result(data | {"matches": [match.to_dict() for _, match in seen]}, table=table)
+    run.notice(f"\nPictures and evidence: {out / 'index.html'}")
