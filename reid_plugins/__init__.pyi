@@ -68,3 +68,7 @@ from . import hints as hints
 from .config import validated as validated
 from .reading.images import encode_png as encode_png
 from .reports.matches import match_page as match_page
+from .models import ModelSpec as ModelSpec
+from .contracts.specs import DetectorSpec as DetectorSpec
+from .matching.reranking import rerank as rerank
+from .trainer import train as train

@@ -19,10 +19,6 @@ log = logging.getLogger(__name__)
 Description = Template | Abstention
 
 
-class Failure(Abstention):
-    """The cue raised. Unlike an abstention this is not stored, so a later run tries again."""
-
-
 class ActiveCue:
     def __init__(self, name: str, cue: Cue, settings: CueConfig | None = None) -> None:
         self.name, self.cue, self.settings = name, cue, settings or CueConfig()
@@ -66,7 +62,7 @@ class ActiveCue:
             log.warning(
                 "%s: cue '%s' failed: %s", observations[0].source, self.name, explain(error)
             )
-            return [Failure(f"failed: {explain(error)}")]
+            return [Abstention(f"failed: {explain(error)}", lasting=False)]
 
 
 def checked_descriptions(cue: Cue, observations: Sequence[Observation]) -> list[Description]:

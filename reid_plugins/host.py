@@ -9,9 +9,10 @@ import pluggy
 
 from .contracts import specs
 from .errors import ConfigError, explain, unknown_name
+from .models import ModelSpec
 
 log = logging.getLogger(__name__)
-SpecT = TypeVar("SpecT", bound=specs.Spec)
+SpecT = TypeVar("SpecT", bound=specs.Spec | ModelSpec)
 
 
 class Registry(dict[str, SpecT], Generic[SpecT]):
@@ -26,7 +27,7 @@ class Registry(dict[str, SpecT], Generic[SpecT]):
         raise ConfigError(unknown_name(self.kind, name, self) + broken)
 
     def load(self, name: str) -> Any:
-        spec = self[name]
+        spec: Any = self[name]
         try:
             return spec.load()
         except (Exception, SystemExit) as error:
@@ -51,6 +52,8 @@ class Host:
         self.sensors = Registry("sensor", specs.SensorSpec, self.failures)
         self.datasets = Registry("dataset", specs.DatasetSpec, self.failures)
         self.rules = Registry("rule", specs.RuleSpec, self.failures)
+        self.detectors = Registry("detector", specs.DetectorSpec, self.failures)
+        self.models = Registry("model", ModelSpec, self.failures)
         self.commands = Registry("command", specs.CommandSpec, self.failures)
         self._manager = pluggy.PluginManager(specs.PROJECT)
         self._manager.add_hookspecs(specs.Hooks)
@@ -67,7 +70,7 @@ class Host:
 
     @property
     def registries(self) -> list[Registry[Any]]:
-        return [self.cues, self.sensors, self.datasets, self.rules, self.commands]
+        return [each for each in vars(self).values() if isinstance(each, Registry)]
 
     def _register(self, name: str, plugin: object) -> None:
         others = self._manager.get_plugins()

@@ -11,5 +11,6 @@ def register_cues() -> list[CueSpec]:
             "reid_clothing.cue:Clothing",
             "what the person wears",
             presets={"classic": {"method": "classic"}},
+            trainer="reid_clothing.training:train",
         )
     ]

@@ -15,4 +15,5 @@ def register_datasets() -> list[DatasetSpec]:
         DatasetSpec("utd-mhad", "reid_datasets.rgbd:utd_mhad", "UTD-MHAD: depth and skeletons"),
         DatasetSpec("biwi", "reid_datasets.rgbd:biwi", "BIWI RGBD-ID: 50 people, clothes changed"),
         DatasetSpec("casia-b", "reid_datasets.casia:casia_b", "CASIA-B: silhouettes, 11 views"),
+        DatasetSpec("orl", "reid_datasets.orl:orl", "ORL: faces, with the probes shrunk"),
     ]

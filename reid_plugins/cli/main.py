@@ -13,7 +13,7 @@ import typer
 
 from ..errors import ConfigError, ReidError, explain
 from ..host import Host
-from . import evaluating, gallery, matching, plugins
+from . import evaluating, gallery, matching, models, plugins
 from .run import GalleryRun, Run, printable
 
 _COMMON = {
@@ -32,7 +32,7 @@ _COMMON = {
     "preset": (Annotated[str | None, typer.Option(help="A named preset, such as classic.")], None),
     "as_json": (Annotated[bool, typer.Option("--json", help="Print JSON alone.")], False),
 }
-_GROUPS = {"gallery": "Manage the people in a gallery.", "plugins": "List, make and check plugins."}
+_GROUPS = {"gallery": "Manage the people in a gallery.", "models": "List and download other makers' models.", "plugins": "List, make and check plugins."}
 
 
 def build_app(host: Host) -> typer.Typer:
@@ -43,6 +43,7 @@ def build_app(host: Host) -> typer.Typer:
         **evaluating.COMMANDS,
         **gallery.COMMANDS,
         **plugins.COMMANDS,
+        **models.COMMANDS,
     }
     groups = {"": app}
     for name in [*commands, *(name for name in host.commands if name not in commands)]:

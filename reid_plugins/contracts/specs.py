@@ -7,6 +7,8 @@ from typing import Any
 
 import pluggy
 
+from ..models import ModelSpec
+
 PROJECT = "reid_plugins"
 hookimpl = pluggy.HookimplMarker(PROJECT)
 _hookspec = pluggy.HookspecMarker(PROJECT)
@@ -48,6 +50,16 @@ class SensorSpec(Spec):
 
 
 @dataclass(frozen=True)
+class DetectorSpec(Spec):
+    """The factory is a `Detector` subclass."""
+
+    model: ModelSpec | None = None
+    """What must be pulled before it can be the default."""
+    rank: int | None = None
+    """Of those that can run, the lowest is the default. None is never the default."""
+
+
+@dataclass(frozen=True)
 class DatasetSpec(Spec):
     """The factory takes a `Path` and returns a `Dataset`."""
 
@@ -68,6 +80,12 @@ class Hooks:
 
     @_hookspec
     def register_sensors(self) -> Iterable[SensorSpec] | None: ...
+
+    @_hookspec
+    def register_detectors(self) -> Iterable[DetectorSpec] | None: ...
+
+    @_hookspec
+    def register_models(self) -> Iterable[ModelSpec] | None: ...
 
     @_hookspec
     def register_datasets(self) -> Iterable[DatasetSpec] | None: ...

@@ -31,6 +31,8 @@ class Abstention:
     """No template, for a reason that a person can act on."""
 
     reason: str
+    lasting: bool = True
+    """False if another try could go better, as once a model is pulled; it is then not stored."""
 
 
 class Templates:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from ..contracts.observation import Observation
 from ..contracts.sensor import ReadOptions
 from ..contracts.template import Abstention, Template
-from ..cues import ActiveCue, Failure
+from ..cues import ActiveCue
 from ..errors import GalleryError, InputError, explain
 from ..pipeline import Described, Job, OnError, Pipeline, Progress
 from . import store
@@ -155,7 +155,7 @@ def _columns(item: Described[Any], cues: Sequence[ActiveCue]) -> dict[str, dict[
         cue.name: {"fingerprint": cue.fingerprint}
         | (pack_template(result) if isinstance(result, Template) else _NO_TEMPLATE)
         for cue in cues
-        if (result := item.results.get(cue.name)) and not isinstance(result, Failure)
+        if (result := item.results.get(cue.name)) and (isinstance(result, Template) or result.lasting)
     }
 
 

@@ -13,6 +13,8 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..errors import ConfigError
+
 FEATURES = "features"
 
 _STATELESS: dict[str, Callable[..., Tensor]] = {
@@ -32,13 +34,13 @@ def trunk_of(model: onnx.ModelProto) -> list[onnx.NodeProto]:
     if FEATURES not in outputs:
         pools = [node for node in nodes if node.op_type == "GlobalAveragePool"]
         if not pools:
-            raise ValueError("the network does not end in a pooled feature map")
+            raise ConfigError("the network does not end in a pooled feature map")
         outputs[outputs.index(pools[-1].input[0])] = FEATURES
     trunk = nodes[: outputs.index(FEATURES) + 1]
     trunk[-1].output[0] = FEATURES
     known = {*_STATELESS, "Conv", "MaxPool", "AveragePool"}
     if unknown := sorted({node.op_type for node in trunk} - known):
-        raise ValueError(f"the network uses layers that cannot be trained: {', '.join(unknown)}")
+        raise ConfigError(f"the network uses layers that cannot be trained: {', '.join(unknown)}")
     return trunk
 
 

@@ -41,13 +41,11 @@ def _write_images(frames: Iterable[Frame], fps: int, path: Path) -> list[dict[st
     skeletons = []
     options = {"allow_raw_vfw": "1", "write_crc32": "0"}
     with av.open(str(path.absolute()), "w", "matroska", options) as container:
-        container.metadata.update(
-            K4A_COLOR_MODE="MJPG_720P",
-            K4A_DEPTH_MODE="NFOV_UNBINNED",
-            K4A_DEPTH_DELAY_NS="0",
-            K4A_START_OFFSET_NS=str(1000 * _START_MICROSECONDS),
-        )
+        # The SDK reads only the first tag of the file, and of each track.
+        container.metadata["K4A_START_OFFSET_NS"] = str(1000 * _START_MICROSECONDS)
         tracks = [_track(container, title, lens, fps) for title, _, lens in _TRACKS]
+        tracks[0].metadata["K4A_COLOR_MODE"] = "MJPG_720P"
+        tracks[1].metadata["K4A_DEPTH_MODE"] = "NFOV_UNBINNED"
         container.add_attachment("calibration.json", "application/octet-stream", _calibration())
         for number, frame in enumerate(frames):
             assert frame.colour
@@ -120,6 +118,8 @@ def _calibration() -> bytes:
             "BiasTemperatureModel": [0] * 12,
             "MixingMatrixTemperatureModel": np.kron(np.eye(3).ravel(), [1, 0, 0, 0]).tolist(),
             "Noise": [0] * 6,
+            "BiasUncertainty": [0] * 3,
+            "SecondOrderScaling": [0] * 9,
             "Rt": pose((0, 0, 0)),
             "SensorType": f"CALIBRATION_InertialSensorType_{kind}",
             "TemperatureC": 0,

@@ -1,1 +1,5 @@
 """Training of the clothing network. Needs the `train` extra."""
+
+from .loop import train
+
+__all__ = ["train"]

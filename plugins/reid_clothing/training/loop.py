@@ -1,97 +1,89 @@
-"""The training loop: identity, triplet, distillation and person losses, with checkpoints."""
+"""Identity, triplet, distillation and person losses."""
 
-import hashlib
-import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 import onnx
-import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .augment import HEIGHT, RECOLOURINGS, Pixels, at_another_site, no_person
-from .backbone import Backbone
+from reid_plugins import ConfigError, InputError, Observation, Track, Training, open_network
+from reid_plugins.training import Backbone, Session
+
+from ..embedder import SHIPPED
+from .augment import HEIGHT, RECOLOURINGS, Pixels, at_another_site, no_person, to_network_size
 from .model import EMBEDDING_WIDTH, Network, as_input, pool_stripes
+from .scenery import scenes_in
 
 _PEOPLE_A_BATCH, _CROPS_A_PERSON, _NON_PEOPLE_A_BATCH = 12, 4, 3
-_CHECKPOINT_STEPS = 200
-Progress = Callable[[range, str], Iterable[int]]
 
 
 @dataclass(frozen=True)
 class Recipe:
     steps: int
     learning_rate: float
-    distillation: float = 4.0
-    recoloured_share: float = 0.4
-    augmentation: float = 1.0
-    seed: int = 0
+    distillation: float
+    recoloured_share: float
+    augmentation: float
 
 
-def train(
-    start: onnx.ModelProto,
-    crops: Pixels,
-    people: NDArray[np.int64],
-    scenes: Sequence[Pixels],
-    recipe: Recipe,
-    checkpoint: Path,
-    progress: Progress,
-) -> onnx.ModelProto:
-    """Train a copy of `start`, which is also the teacher. Carries on from `checkpoint`."""
-    torch.manual_seed(recipe.seed)
-    torch.set_flush_denormal(True)
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    network = _student(start, crops, recipe.seed)
+_SHIPPED = Recipe(18_000, 0.003, distillation=8, recoloured_share=0.35, augmentation=0.85)
+_FINE_TUNING = Recipe(400, 0.0006, distillation=2, recoloured_share=0, augmentation=0.5)
+
+
+def train(task: Training) -> bytes:
+    """Trains a copy of the teacher, which for fine-tuning is the shipped network itself."""
+    if task.from_scratch and not task.teacher:
+        raise ConfigError("give the network to start from with --teacher, such as OSNet x0.25")
+    start = onnx.load_from_string(open_network(task.teacher or SHIPPED)[1])
+    recipe = _SHIPPED if task.from_scratch else _FINE_TUNING
+    recipe = replace(recipe, steps=task.steps or recipe.steps)
+    scenes = scenes_in(task.scenery) if task.scenery else []
+    crops, people = _crops(task.observations)
+    torch.manual_seed(0)
+    network = _student(start, crops)
     classifier = nn.Linear(EMBEDDING_WIDTH, (people.max() + 1) * len(RECOLOURINGS), bias=False)
-    modules = nn.ModuleList([network, classifier]).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    matrices = [each for each in modules.parameters() if each.ndim > 1]
-    vectors = [each for each in modules.parameters() if each.ndim == 1]
-    optimiser = torch.optim.AdamW(
-        [{"params": matrices, "weight_decay": 0.02}, {"params": vectors, "weight_decay": 0}],
-        fused=True,
+    session = Session(
+        nn.ModuleList([network, classifier]),
+        task.checkpoint,
+        start.SerializeToString() + repr(recipe).encode() + people.tobytes(),
+        crops.data,
     )
-    run = hashlib.sha256(start.SerializeToString() + repr(recipe).encode() + people.tobytes())
-    run.update(crops.data)
-    done, targets = _resume(checkpoint, run.hexdigest(), modules, optimiser)
-    if targets is None:
-        targets = _teach(start, crops, recipe, device, progress)
-    targets = targets.to(device)
+    targets = session.kept("targets", lambda: _teach(start, crops, recipe, session, task.track))
     centre = targets[0].float().mean(0)
     by_person = [np.flatnonzero(people == person) for person in np.unique(people)]
-    modules.train()
-    for step in progress(range(done, recipe.steps), "Training"):
-        rng = np.random.default_rng([recipe.seed, step])
+
+    def loss(rng: np.random.Generator) -> Tensor:
         chosen, colours, batch = _batch(crops, by_person, scenes, recipe, rng)
-        labels = torch.from_numpy(people[chosen] * len(RECOLOURINGS) + colours).to(device)
-        stripes, embeddings, person = network(as_input(batch).to(device))
+        labels = torch.from_numpy(people[chosen] * len(RECOLOURINGS) + colours).to(session.device)
+        stripes, embeddings, person = network(as_input(batch).to(session.device))
         count = len(chosen)
         unit = functional.normalize(embeddings[:count])
         wanted = targets[torch.from_numpy(colours), torch.from_numpy(chosen)].float() - centre
         likeness = functional.cosine_similarity(stripes[:count] - centre, wanted)
         logits = 24 * unit @ functional.normalize(classifier.weight).T
-        is_person = (torch.arange(len(batch), device=device) < count).float()
-        loss = (
+        is_person = (torch.arange(len(batch), device=session.device) < count).float()
+        return (
             0.5 * functional.cross_entropy(logits, labels, label_smoothing=0.1)
             + _triplet_loss(unit, labels)
             + recipe.distillation * (1 - likeness.mean())
             + functional.binary_cross_entropy_with_logits(person, is_person)
         )
-        warm_up = min(1, (step + 1) / min(100, recipe.steps / 10))
-        for group in optimiser.param_groups:
-            cosine = (1 + math.cos(math.pi * step / recipe.steps)) / 2
-            group["lr"] = recipe.learning_rate * warm_up * cosine
-        optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        optimiser.step()
-        if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == recipe.steps:
-            _save(checkpoint, run.hexdigest(), step + 1, modules, optimiser, targets)
-    return network.eval().to_onnx()
+
+    session.descend(loss, recipe.steps, recipe.learning_rate, task.track)
+    return network.to_onnx().SerializeToString()
+
+
+def _crops(observations: Iterable[tuple[int, Observation]]) -> tuple[Pixels, NDArray[np.int64]]:
+    pairs = [(to_network_size(c), person) for person, each in observations for c in each.crops]
+    if len({person for _, person in pairs}) < 2:
+        raise InputError("training needs crops of at least two people")
+    crops, people = zip(*pairs, strict=True)
+    return np.stack(crops), np.unique(people, return_inverse=True)[1]
 
 
 def _input_for(model: onnx.ModelProto, crops: Pixels) -> Tensor:
@@ -99,8 +91,8 @@ def _input_for(model: onnx.ModelProto, crops: Pixels) -> Tensor:
     return as_input(np.stack([cv2.resize(crop, (width, height)) for crop in crops]))
 
 
-def _student(start: onnx.ModelProto, crops: Pixels, seed: int) -> Network:
-    sample = crops[np.random.default_rng(seed).permutation(len(crops))[:128]]
+def _student(start: onnx.ModelProto, crops: Pixels) -> Network:
+    sample = crops[np.random.default_rng(0).permutation(len(crops))[:128]]
     native = _input_for(start, sample)
     backbone = Backbone(start)
     backbone.unfold_norms(native)
@@ -111,15 +103,15 @@ def _student(start: onnx.ModelProto, crops: Pixels, seed: int) -> Network:
 
 @torch.no_grad()
 def _teach(
-    start: onnx.ModelProto, crops: Pixels, recipe: Recipe, device: torch.device, progress: Progress
+    start: onnx.ModelProto, crops: Pixels, recipe: Recipe, session: Session, track: Track
 ) -> Tensor:
     """The teacher's stripes for every clean crop, which the student must give for spoilt ones."""
-    teacher = Backbone(start).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    teacher = session.placed(Backbone(start))
     orders = RECOLOURINGS if recipe.recoloured_share else RECOLOURINGS[:1]
     batches = []
-    for first in progress(range(0, len(crops), 8), "Running the teacher"):
+    for first in track(range(0, len(crops), 8), "Running the teacher"):
         inputs = (_input_for(start, crops[first : first + 8][..., order]) for order in orders)
-        batches.append(torch.stack([pool_stripes(teacher(x.to(device))).half() for x in inputs]))
+        batches.append(torch.stack([pool_stripes(teacher(x.to(session.device))).half() for x in inputs]))
     return torch.cat(batches, dim=1)
 
 
@@ -157,40 +149,3 @@ def _triplet_loss(unit: Tensor, labels: Tensor) -> Tensor:
     return functional.softplus(8 * (best_other - worst_match)).mean()
 
 
-def _save(
-    path: Path,
-    run: str,
-    step: int,
-    modules: nn.Module,
-    optimiser: torch.optim.Optimizer,
-    targets: Tensor,
-) -> None:
-    tensors = {"targets": targets} | {f"model/{k}": v for k, v in modules.state_dict().items()}
-    for index, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"optimiser/{index}/{name}": value for name, value in state.items()}
-    partial = path.with_suffix(".partial")
-    packed = {name: tensor.contiguous() for name, tensor in tensors.items()}
-    safetensors.torch.save_file(packed, partial, {"run": run, "step": str(step)})
-    partial.replace(path)
-
-
-def _resume(
-    path: Path, run: str, modules: nn.Module, optimiser: torch.optim.Optimizer
-) -> tuple[int, Tensor | None]:
-    if not path.exists():
-        return 0, None
-    with safetensors.safe_open(path, "pt") as saved:
-        notes = saved.metadata()
-    if notes["run"] != run:
-        raise ValueError(f"{path} is the checkpoint of other data or settings: move it away")
-    tensors = safetensors.torch.load_file(path)
-    modules.load_state_dict({k[6:]: v for k, v in tensors.items() if k.startswith("model/")})
-    parameters = [each for group in optimiser.param_groups for each in group["params"]]
-    for name, tensor in tensors.items():
-        if name.startswith("optimiser/"):
-            _, index, field = name.split("/")
-            parameter = parameters[int(index)]
-            # The fused optimiser needs its moments in the parameter's own memory layout.
-            like = torch.empty_like(parameter) if tensor.ndim else tensor.to(parameter.device)
-            optimiser.state[parameter][field] = like.copy_(tensor)
-    return int(notes["step"]), tensors["targets"]

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
+from reid_plugins.training import FEATURES, Backbone
+
 from .augment import HEIGHT, WIDTH
-from .backbone import FEATURES, Backbone
 
 STRIPES = 4
 EMBEDDING_WIDTH = 256

@@ -1,9 +1,25 @@
 """Person-free patches, from which the network learns to say "no person here"."""
 
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
+from reid_plugins import IMAGE_SUFFIXES, list_folder, open_image, read_bytes, read_image
+
 from .augment import Pixels, to_network_size
+
+
+def scenes_in(folder: Path) -> list[Pixels]:
+    """From pictures of empty places, or from Penn-Fudan, whose masks say where people are."""
+    has_masks = (folder / "PedMasks").is_dir()
+    files = map(Path, list_folder(folder / "PNGImages" if has_masks else folder))
+    patches = []
+    for seed, file in enumerate(f for f in files if f.suffix.lower() in IMAGE_SUFFIXES):
+        mask = folder / "PedMasks" / f"{file.stem}_mask.png"
+        people = np.asarray(open_image(read_bytes(mask))) > 0 if has_masks else None
+        patches += empty_patches(read_image(file), people, seed)
+    return patches
 
 
 def empty_patches(picture: Pixels, people: NDArray[np.bool_] | None, seed: int) -> list[Pixels]:

@@ -1,0 +1,155 @@
+"""Finds the face in each frame, joins the frames, and compares at the probe's own resolution."""
+
+import copy
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, Self
+from weakref import WeakKeyDictionary
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from reid_plugins import (
+    Abstention,
+    Calibration,
+    ConfigError,
+    Cue,
+    Floats,
+    Image,
+    Integers,
+    Observation,
+    Options,
+    Template,
+    Templates,
+    open_network,
+    unit_rows,
+)
+
+from . import SFACE, YUNET
+from .finding import Found, YuNet, in_face_picture
+from .frames import HEIGHT, WIDTH, grey_face, pooled, quality_of, super_resolved
+from .matchers import MATCHERS, Pixels
+
+_SMALLEST_GIVEN, _SMALLEST_FOUND, _MOST_FRAMES, _MOST_TURN = 8, 12, 8, 0.45
+_WIDTHS = np.array([8, 12, 16, 24])
+# From SFace's 112 × 112 input, whose eyes lie at (38.3, 51.7) and (73.5, 51.5), to our framing.
+_SFACE_VIEW = np.array([[0.0097, 0, -0.043], [0, 0.0097, 0.073]])
+
+
+class FaceOptions(Options):
+    matcher: Literal["auto", "gradients", "pixels", "coupled", "mds", "sface"] = Field(
+        "auto", description="auto is sface once pulled, else gradients; or pixels, coupled, mds"
+    )
+    frames: Literal["pool", "best", "super-resolution"] = Field(
+        "pool", description="how several frames are joined: pool, best or super-resolution"
+    )
+
+
+class Face(Cue):
+    needs = ("faces or crops",)
+    options_model = FaceOptions
+    options: FaceOptions
+    thread_safe = True
+
+    def __init__(self, options: FaceOptions | None = None) -> None:
+        super().__init__(options)
+        self._yunet = YuNet(path) if (path := YUNET.path()) else None
+        self._matcher, self._signature = self.options.matcher, ""
+        sface = SFACE.path() if self._matcher in ("auto", "sface") else None
+        if sface:
+            self._sface, weights = open_network(sface)
+            self._signature = hashlib.sha256(weights).hexdigest()
+        elif self._matcher == "sface":
+            raise ConfigError("SFace is not here: run `reid models pull sface`")
+        if self._matcher == "auto":
+            self._matcher = "sface" if sface else "gradients"
+        self.calibration = Calibration.shipped(Path(__file__).with_name("weights"), self._matcher)
+        self._known: tuple[Floats, Integers] | None = None
+        self._prepared: WeakKeyDictionary[Templates, dict[int, tuple[Pixels, list[Floats]]]]
+        self._prepared = WeakKeyDictionary()
+
+    @property
+    def is_vector(self) -> bool:
+        return self._matcher == "sface"
+
+    def fingerprint(self) -> str:
+        return self.options.frames + self._signature
+
+    def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
+        found = map(self._faces_in, observations)
+        return [each if isinstance(each, Abstention) else self._template(each) for each in found]
+
+    def fit(self, templates: Templates, people: Integers) -> Self:
+        if self.is_vector:
+            return self
+        fitted = copy.copy(self)
+        fitted._known, fitted._prepared = (_faces(templates), people), WeakKeyDictionary()
+        return fitted
+
+    def compare(self, probes: Templates, gallery: Templates) -> Floats:
+        if self.is_vector:
+            return probes.unit @ gallery.unit.T
+        scores = np.empty((len(probes), len(gallery)), np.float32)
+        sizes = _WIDTHS[(np.searchsorted(_WIDTHS, probes.data[:, -1] * 1.1, "right") - 1).clip(0)]
+        prepared = self._prepared.setdefault(gallery, {})
+        for size in map(int, set(sizes)):
+            if size not in prepared:
+                known = self._known or (_faces(gallery), np.arange(len(gallery)))
+                matcher = MATCHERS[self._matcher](*known, size)
+                prepared[size] = matcher, matcher.enrolled(_faces(gallery))
+            matcher, forms = prepared[size]
+            ours = matcher.probes(_faces(probes)[sizes == size])
+            gaps = np.min([(each**2).sum(axis=1) - 2 * ours @ each.T for each in forms], axis=0)
+            scores[sizes == size] = -np.log((gaps + (ours**2).sum(axis=1)[:, None]).clip(0) + 0.01)
+        return scores
+
+    def draw(self, observation: Observation) -> Image | None:
+        found = self._faces_in(observation)
+        return None if isinstance(found, Abstention) else found[0][0].framed(128, 160)
+
+    def _faces_in(self, observation: Observation) -> list[tuple[Found, Floats, float]] | Abstention:
+        """Each usable face with its grey picture and quality, the best first."""
+        pictures = observation.faces or observation.crops
+        pictures = pictures[:: -(-len(pictures) // _MOST_FRAMES)]
+        found: list[Found | None]
+        if observation.faces:
+            found, smallest = [in_face_picture(p, self._yunet) for p in pictures], _SMALLEST_GIVEN
+        elif observation.skeleton and observation.depths:
+            return Abstention("no face turned to the camera")
+        elif self._yunet:
+            found, smallest = list(map(self._yunet.in_crop, pictures)), _SMALLEST_FOUND
+        else:
+            return Abstention("finding faces needs a model: `reid models pull yunet`", lasting=False)
+        usable, reason = [], "no face turned to the camera"
+        for each in found:
+            if each is None or each.turn > _MOST_TURN:
+                continue
+            if each.width < smallest:
+                reason = f"the face is too small: under {smallest} pixels wide"
+            elif each.picture.max() < 25 or (face := grey_face(each)).std() < 0.02:
+                reason = "the face is too dark, or blank"
+            else:
+                usable.append((each, face, quality_of(each, face)))
+        return sorted(usable, key=lambda each: -each[2]) or Abstention(reason)
+
+    def _template(self, usable: list[tuple[Found, Floats, float]]) -> Template:
+        best, _, quality = usable[0]
+        good = [each for each in usable if each[2] >= 0.6 * quality]
+        found, faces, qualities = zip(*(good[:1] if self.options.frames == "best" else good), strict=True)
+        weights = np.array(qualities) ** 2 + 1e-6
+        if self.is_vector:
+            name = self._sface.get_inputs()[0].name
+            inputs = (cv2.dnn.blobFromImage(each.framed(112, 112, _SFACE_VIEW)) for each in found)
+            vectors = np.array([self._sface.run(None, {name: blob})[0].ravel() for blob in inputs])
+            return Template(unit_rows(weights @ unit_rows(vectors)), quality)
+        if self.options.frames == "super-resolution" and len(faces) > 1:
+            face, width = super_resolved(faces, weights, best.width), 1.5 * best.width
+        else:
+            face, width = pooled(faces, weights), best.width
+        return Template(np.append(face, min(width, WIDTH)), quality)
+
+
+def _faces(templates: Templates) -> Floats:
+    return templates.data[:, :-1].reshape(-1, HEIGHT, WIDTH)

@@ -1,0 +1,103 @@
+"""Where the face is in a picture, as a transform to one framing: ear to ear, hair to chin."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from reid_plugins import ConfigError, Floats, Image
+
+from .sketch import place_of_face
+
+ASPECT = 1.25
+# Eyes, nose and the corners of the mouth, in widths of the framing.
+LANDMARKS = np.array([[0.329, 0.575], [0.671, 0.575], [0.5, 0.765], [0.362, 0.945], [0.638, 0.945]])
+_SURE, _TIGHT = 0.6, 0.7
+
+
+@dataclass(frozen=True)
+class Found:
+    picture: Image
+    placing: Floats
+    """2 × 3, from the framing, in its widths, to the picture's pixels (whose corner is 0, 0)."""
+    turn: float = 0.0
+    """How far the nose is from between the eyes, in eye distances."""
+
+    @property
+    def width(self) -> float:
+        return float(np.hypot(*self.placing[:, 0]))
+
+    def framed(self, width: int, height: int, view: Floats | None = None) -> Image:
+        """`view` (2 × 3) maps the result's pixels to the framing; the whole of it by default."""
+        view = np.diag([1 / width, ASPECT / height, 1])[:2] if view is None else view
+        matrix = self.placing @ np.vstack([view, (0, 0, 1)])
+        matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5
+        # Drawn large and then shrunk, since a warp does not average.
+        factor = max(1, round(float(np.hypot(*matrix[:, 0]))))
+        matrix[:, :2] /= factor
+        matrix[:, 2] -= matrix[:, :2].sum(axis=1) * (factor - 1) / 2
+        flags, size = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, (width * factor, height * factor)
+        large = cv2.warpAffine(self.picture, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+        return np.asarray(cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+class YuNet:
+    def __init__(self, path: Path) -> None:
+        self._path, self._own = path, threading.local()
+        try:
+            self._detect(np.zeros((32, 32, 3), np.uint8))
+        except cv2.error:
+            raise ConfigError(f"{path}: not a YuNet model") from None
+
+    def in_crop(self, crop: Image) -> Found | None:
+        """In the head region, enlarged, since YuNet misses small faces."""
+        rows, columns = crop.shape[:2]
+        tall = min(rows, max(round(0.3 * rows), round(0.55 * columns) if rows < 1.6 * columns else 0))
+        # The cost goes with the area, and in a small crop only a face that fills the head counts.
+        height, width = (64, 64) if rows <= 140 else (96, 128)
+        wide = min(columns, tall * width // height)
+        left = (columns - wide) // 2
+        return self.in_picture(crop[: max(1, tall), left : left + max(1, wide)], height / max(1, tall))
+
+    def in_picture(self, picture: Image, scale: float) -> Found | None:
+        rows, columns = (max(1, round(side * scale)) for side in picture.shape[:2])
+        method = cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA
+        faces = self._detect(cv2.resize(picture, (columns, rows), interpolation=method))
+        if not len(faces):
+            return None
+        # The person's own face is the sure one near the middle.
+        off_centre = abs(faces[:, 0] + faces[:, 2] / 2 - columns / 2) / columns
+        marks = faces[(faces[:, 14] - off_centre).argmax(), 4:14].reshape(5, 2) / scale
+        ours, theirs = (each @ (1, 1j) for each in (LANDMARKS, marks))
+        spread, middle = ours - ours.mean(), theirs.mean()
+        similarity = np.vdot(spread, theirs - middle) / np.vdot(spread, spread)
+        columns_ = np.array([similarity, 1j * similarity, middle - similarity * ours.mean()])
+        eyes = theirs[1] - theirs[0]
+        turn = ((theirs[2] - theirs[:2].mean()) / eyes).real if abs(eyes) > 0.2 * abs(similarity) else 1
+        return Found(picture, np.array([columns_.real, columns_.imag]), abs(float(turn)))
+
+    def _detect(self, picture: np.ndarray) -> Floats:
+        if not hasattr(self._own, "detector"):
+            # OpenCV 5 warns about its own default settings.
+            level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+            self._own.detector = cv2.FaceDetectorYN.create(str(self._path), "", (32, 32), _SURE)
+            cv2.utils.logging.setLogLevel(min(level, cv2.utils.logging.LOG_LEVEL_ERROR))
+        self._own.detector.setInputSize(picture.shape[1::-1])
+        faces = self._own.detector.detect(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1]
+        return np.empty((0, 15)) if faces is None else np.asarray(faces)
+
+
+def in_face_picture(picture: Image, yunet: YuNet | None) -> Found | None:
+    """A tight crop is taken as it is: at a few pixels, that beats any guess at landmarks."""
+    rows, columns = picture.shape[:2]
+    whole = Found(picture, np.array([[columns, 0, 0], [0, rows / ASPECT, 0]]))
+    if min(rows, columns) < 20:
+        return whole
+    side = 96 if max(rows, columns) < 200 else 224
+    found = yunet and yunet.in_picture(picture, side / max(rows, columns))
+    if not found and (place := place_of_face(picture)):
+        width, left, top = place
+        found = Found(picture, np.array([[width, 0, left], [0, width, top]]))
+    return found and (found if found.width < _TIGHT * columns else whole)
