@@ -49,7 +49,9 @@ class ActiveCue:
         try:
             return None if self.lacks(observation) else self.cue.draw(observation)
         except Exception as error:
-            log.warning("%s: cue '%s' cannot draw: %s", observation.source, self.name, explain(error))
+            log.warning(
+                "%s: cue '%s' cannot draw: %s", observation.source, self.name, explain(error)
+            )
             return None
 
     def _guarded(self, observations: Sequence[Observation]) -> Sequence[Description]:

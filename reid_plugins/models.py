@@ -40,7 +40,10 @@ class ModelSpec:
         import http.client
         import urllib.request
 
-        if self.cached.is_file() and hashlib.sha256(self.cached.read_bytes()).hexdigest() == self.sha256:
+        if (
+            self.cached.is_file()
+            and hashlib.sha256(self.cached.read_bytes()).hexdigest() == self.sha256
+        ):
             return self.cached
         digest = hashlib.sha256()
         with replacing(self.cached) as partial, partial.open("wb") as file:
@@ -51,8 +54,9 @@ class ModelSpec:
                         file.write(chunk)
                         progress(file.tell(), int(response.headers.get("Content-Length") or 0))
             except (OSError, http.client.HTTPException) as error:
+                reason = getattr(error, "reason", explain(error))
                 raise ReidError(
-                    f"{self.name}: cannot get {self.url} ({getattr(error, 'reason', explain(error))}); "
+                    f"{self.name}: cannot get {self.url} ({reason}); "
                     "or copy that file into a folder named by REID_MODELS"
                 ) from None
             if digest.hexdigest() != self.sha256:

@@ -3,6 +3,7 @@
 import os
 import pkgutil
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from .config import Config
 from .contracts.dataset import Dataset, Sample, Trial
 from .contracts.observation import Observation
-from .contracts.sensor import ReadOptions
+from .contracts.sensor import ImageKind, ReadOptions
 from .contracts.training import Track, Training
 from .errors import ConfigError, InputError
 from .evaluation.api import evaluate, load_dataset
@@ -42,6 +43,7 @@ def train(
     *,
     cue: str = "clothing",
     dataset: str = "folders",
+    kind: ImageKind = "crop",
     hold_out: int | None = None,
     host: Host | None = None,
     on_error: OnError = raise_error,
@@ -57,7 +59,10 @@ def train(
         raise ConfigError(f"{model} already exists: train does not overwrite")
     for module in ("torch", "onnx", "safetensors"):
         import_extra(module, "train")
-    used, held = split_people(load_dataset(host, dataset, path), hold_out)
+    labelled = load_dataset(host, dataset, path)
+    if kind != "crop":
+        labelled = replace(labelled, samples=[replace(s, kind=kind) for s in labelled.samples])
+    used, held = split_people(labelled, hold_out)
     before = _score(held, {cue: {}}, host, on_error)
     checkpoint = model.with_name(f"{model.name}.checkpoint")
     task = Training(_read(used, Reader(host), on_error, track), checkpoint, track, **settings)

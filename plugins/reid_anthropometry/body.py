@@ -62,5 +62,7 @@ def measures(observation: Observation) -> dict[str, Measure]:
         ("height", "floor to head", _CROWN_OVER_HEAD),
     ):
         if name not in found and base in found:
-            found[name] = Measure(found[base].value + extra, float(np.hypot(found[base].error, 0.03)))
+            found[name] = Measure(
+                found[base].value + extra, float(np.hypot(found[base].error, 0.03))
+            )
     return dict(sorted(found.items(), key=lambda item: item[0] != "height"))

@@ -14,9 +14,13 @@ if TYPE_CHECKING:
 def measure(
     run: Run,
     source: Annotated[str, typer.Argument(help="A recording, a skeleton file or a device.")],
-    picture: Annotated[Path | None, typer.Option(help="Draw the mesh and geodesics as PNG.")] = None,
+    picture: Annotated[
+        Path | None, typer.Option(help="Draw the mesh and geodesics as PNG.")
+    ] = None,
     mesh: Annotated[Path | None, typer.Option(help="Write them as PLY (extra: mesh).")] = None,
-    view: Annotated[bool, typer.Option("--view", help="Show them in a window (extra: mesh).")] = False,
+    view: Annotated[
+        bool, typer.Option("--view", help="Show them in a window (extra: mesh).")
+    ] = False,
     body: hints.BodyId = None,
     sensor: hints.Family = None,
     floor: hints.Floor = None,
@@ -30,17 +34,26 @@ def measure(
     options = ReadOptions(body=body, sensor=sensor, floor=hints.hints_of(floor=floor)["floor"])
     observation = Reader(run.host).read(source, options, run.failed)
     found = {
-        name: (each.value, each.error, "") if "ratio" in name else (100 * each.value, 100 * each.error, "cm")
+        name: (each.value, each.error, "")
+        if "ratio" in name
+        else (100 * each.value, 100 * each.error, "cm")
         for name, each in measures(observation).items()
     }
     if not found:
-        raise InputError(f"{source}: nothing to measure without a skeleton or a whole body in depth")
+        raise InputError(
+            f"{source}: nothing to measure without a skeleton or a whole body in depth"
+        )
     walk = observation.skeleton and walking_measures(observation.skeleton, observation.floor)
     if isinstance(walk, tuple):
         for index, (scale, unit) in enumerate(((60, "steps/min"), (100, "cm"))):
             found[NAMES[index]] = scale * walk[0][index], scale * walk[1][index], unit
-    rows = [[n, f"{v:.{1 if unit else 3}f} ± {e:.{1 if unit else 3}f} {unit}"] for n, (v, e, unit) in found.items()]
-    data = {n: {"value": round(v, 3), "error": round(e, 3), "unit": u} for n, (v, e, u) in found.items()}
+    rows = [
+        [n, f"{v:.{1 if unit else 3}f} ± {e:.{1 if unit else 3}f} {unit}"]
+        for n, (v, e, unit) in found.items()
+    ]
+    data = {
+        n: {"value": round(v, 3), "error": round(e, 3), "unit": u} for n, (v, e, u) in found.items()
+    }
     run.result({"source": source, "measures": data}, table=[["measure", "value"], *rows])
     if picture or mesh or view:
         _show(observation, picture, mesh, view)
@@ -58,6 +71,8 @@ def _show(observation: "Observation", picture: Path | None, mesh: Path | None, v
         write_private(picture, encode_png(drawn))
     if mesh:
         with replacing(mesh) as partial:
-            import_extra("open3d", "mesh").io.write_triangle_mesh(str(partial), open3d_mesh(best[1]))
+            import_extra("open3d", "mesh").io.write_triangle_mesh(
+                str(partial), open3d_mesh(best[1])
+            )
     if view:
         import_extra("open3d", "mesh").visualization.draw_geometries([open3d_mesh(best[1])])

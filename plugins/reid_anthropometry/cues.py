@@ -65,7 +65,9 @@ class _Measures(Cue):
         super().__init__(options)
         self.calibration = Calibration.shipped(priors.WEIGHTS, self.name)
         self._fitted: dict[int, Population] = {}
-        self._traits: WeakKeyDictionary[Templates, dict[tuple[int, bool], Traits]] = WeakKeyDictionary()
+        self._traits: WeakKeyDictionary[Templates, dict[tuple[int, bool], Traits]] = (
+            WeakKeyDictionary()
+        )
 
     def fingerprint(self) -> str:
         return ""
@@ -78,7 +80,9 @@ class _Measures(Cue):
         for family in map(int, set(families)):
             own = families == family
             firsts = values[own][np.unique(people[own], return_index=True)[1]]
-            is_known = family in (_MEASURED_FAMILY, _NO_FAMILY) and self.options.statistics == "shipped"
+            is_known = (
+                family in (_MEASURED_FAMILY, _NO_FAMILY) and self.options.statistics == "shipped"
+            )
             shifted = self._prior(family).shifted_to(firsts, same_measure, 0.5 if is_known else 9)
             fitted._fitted[family] = shifted.refitted(values[own], errors[own], people[own])
         return fitted
@@ -113,14 +117,16 @@ class _Measures(Cue):
             if not is_whole:
                 values[:, ~np.isin(self.names, self.familyless)] = np.nan
             population = self._fitted.get(family) or self._prior(family)
-            cache[own, is_whole] = population.traits(values[families == own], errors[families == own])
+            cache[own, is_whole] = population.traits(
+                values[families == own], errors[families == own]
+            )
         return cache[own, is_whole]
 
 
 class Anthropometry(_Measures):
     needs = ("skeleton or depths",)
     name, names, generic = "anthropometry", body.NAMES, priors.generic_body
-    full_evidence = 8.0
+    full_evidence = 20.0
     familyless = tuple(name for name in surface.NAMES if name not in surface.GEODESICS)
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
@@ -130,7 +136,9 @@ class Anthropometry(_Measures):
             results.append(
                 packed(values, errors, each.skeleton.family if each.skeleton else None)
                 if np.isfinite(values).any()
-                else Abstention("nothing to measure: no joint is tracked, and no whole body in view")
+                else Abstention(
+                    "nothing to measure: no joint is tracked, and no whole body in view"
+                )
             )
         return results
 
@@ -143,12 +151,14 @@ class Anthropometry(_Measures):
 class SkeletonGait(_Measures):
     needs = ("skeleton",)
     name, names, generic = "skeleton-gait", walking.NAMES, priors.generic_walk
-    full_evidence = 8.0
+    full_evidence = 12.0
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
         results: list[Template | Abstention] = []
         for each in observations:
             assert each.skeleton
             found = walking.walking_measures(with_true_sides(each.skeleton), each.floor)
-            results.append(found if isinstance(found, Abstention) else packed(*found, each.skeleton.family))
+            results.append(
+                found if isinstance(found, Abstention) else packed(*found, each.skeleton.family)
+            )
         return results

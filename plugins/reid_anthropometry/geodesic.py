@@ -71,4 +71,4 @@ def geodesic(surface: Floats, start: Floats, end: Floats) -> tuple[float, Floats
 def _at(surface: Floats, pixels: Floats) -> Floats:
     off = (np.nan,) * 3
     grid = pixels.astype(np.float32)
-    return np.asarray(cv2.remap(surface, grid, None, cv2.INTER_LINEAR, borderValue=off), np.float32)  # type: ignore[call-overload]
+    return np.asarray(cv2.remap(surface, grid, None, cv2.INTER_LINEAR, borderValue=off), np.float32)

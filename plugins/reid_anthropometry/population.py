@@ -44,10 +44,14 @@ class Population:
         seen, variances = counts > 0, np.diag(self.between + self.within)
         gaps = np.nansum(values - self.mean, axis=0)[seen] / counts[seen]
         # What shifts a measure in one view shifts it in the others.
-        shifts = np.sqrt(np.outer(variances, variances)) * (0.8 * same_measure + 0.2 * np.eye(len(seen)))
+        shifts = np.sqrt(np.outer(variances, variances)) * (
+            0.8 * same_measure + 0.2 * np.eye(len(seen))
+        )
         chance = (self.between + self.within) / np.maximum.outer(counts, counts).clip(1)
         blend = (doubt * shifts + chance)[np.ix_(seen, seen)]
-        return replace(self, mean=self.mean + doubt * shifts[:, seen] @ np.linalg.solve(blend, gaps))
+        return replace(
+            self, mean=self.mean + doubt * shifts[:, seen] @ np.linalg.solve(blend, gaps)
+        )
 
     def refitted(
         self, values: Floats, errors: Floats, people: Integers, prior: float = 1

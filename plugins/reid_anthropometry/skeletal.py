@@ -43,7 +43,9 @@ def is_upright(skeleton: Skeleton, up: Floats) -> np.ndarray:
     """Frames in which the trunk is erect over at least one straight leg."""
     hips, shoulders = (mean_of(*both(skeleton, joint)) for joint in ("hip", "shoulder"))
     legs = []
-    for hip, knee, ankle in zip(*(both(skeleton, j) for j in ("hip", "knee", "ankle")), strict=True):
+    for hip, knee, ankle in zip(
+        *(both(skeleton, j) for j in ("hip", "knee", "ankle")), strict=True
+    ):
         length = np.linalg.norm(hip - knee, axis=1) + np.linalg.norm(knee - ankle, axis=1)
         legs.append((hip - ankle) @ up / length.clip(1e-6))
     # With the legs out of view, the trunk alone must do.
@@ -66,7 +68,12 @@ def skeletal_measures(skeleton: Skeleton, floor: Floats | None) -> tuple[Floats,
     over_ankles = [(skeleton[joint] @ up - ankles) * upright for joint in ("head", "neck")]
     legs = mean_of(*(lengths[f"{s} thigh"] + lengths[f"{s} shin"] for s in ("left", "right")))
     ratio = mean_of(lengths["left flank"], lengths["right flank"]) / legs.clip(1e-6)
-    points = skeleton["head"], skeleton["neck"], mean_of(*both(skeleton, "shoulder")), skeleton["spine"]
+    points = (
+        skeleton["head"],
+        skeleton["neck"],
+        mean_of(*both(skeleton, "shoulder")),
+        skeleton["spine"],
+    )
     offset = np.nan if floor is None else floor[3]
     heights = np.column_stack([(point @ up + offset) * upright for point in points])
     return np.column_stack([*lengths.values(), *over_ankles, ratio]), heights

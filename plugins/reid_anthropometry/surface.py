@@ -16,7 +16,12 @@ GEODESICS = {
     "geodesic to right hip": "hip_right",
 }
 # Each width, with its level as a share of the height from the floor up.
-_WIDTHS = {"head width": 0.94, "width at shoulders": 0.79, "width at chest": 0.71, "width at thighs": 0.36}
+_WIDTHS = {
+    "head width": 0.94,
+    "width at shoulders": 0.79,
+    "width at chest": 0.71,
+    "width at thighs": 0.36,
+}
 NAMES = ("height", *_WIDTHS, *GEODESICS)
 _FRONTAL = np.cos(np.radians(25))
 _SKIN_TO_JOINT = 0.2
@@ -93,6 +98,6 @@ def _add_geodesics(surface: Surface, view: DepthView, pose: Skeleton) -> None:
             length, path = found
             skin = surface.points[tuple(path.round().astype(int).T[::-1])][:, 2]
             # Otherwise the path runs over an arm or a bag in front of the torso.
-            if (np.linspace(*ends[:, 2], len(path)) - skin).max() < _SKIN_TO_JOINT:
+            if (np.linspace(ends[0, 2], ends[1, 2], len(path)) - skin).max() < _SKIN_TO_JOINT:
                 surface.values[name] = length
                 surface.paths.append(path)

@@ -27,7 +27,9 @@ NAMES = (
 """Steps a second; metres; then the Fourier terms of each part's angles, in radians."""
 
 
-def walking_measures(skeleton: Skeleton, floor: Floats | None) -> tuple[Floats, Floats] | Abstention:
+def walking_measures(
+    skeleton: Skeleton, floor: Floats | None
+) -> tuple[Floats, Floats] | Abstention:
     """The values of NAMES, and their errors."""
     from scipy.ndimage import gaussian_filter1d
 
@@ -78,7 +80,9 @@ def walking_measures(skeleton: Skeleton, floor: Floats | None) -> tuple[Floats, 
         [2 / seconds, np.ptp(cycles(lead), axis=1), angles.reshape(len(rows), -1)]
     )
     # Windows overlap; counted in strides, four of them make one independent frame.
-    return aggregate(values, np.arange(len(rows)) / 16, np.r_[0.06, 0.05, [0.025] * (len(NAMES) - 2)])
+    return aggregate(
+        values, np.arange(len(rows)) / 16, np.r_[0.06, 0.05, [0.025] * (len(NAMES) - 2)]
+    )
 
 
 def _evenly_timed(skeleton: Skeleton) -> tuple[Skeleton, np.ndarray]:
@@ -103,7 +107,9 @@ def _strides(lead: Floats, is_real: np.ndarray) -> Floats:
     count, centred = len(lead), lead - lead.mean()
     frequencies = np.fft.rfftfreq(8 * count, 1 / _RATE)
     power = abs(np.fft.rfft(centred * np.hanning(count + 2)[1:-1] ** 0.5, 8 * count))
-    frequency = frequencies[np.argmax(power * ((frequencies > _SLOWEST) & (frequencies < _FASTEST)))]
+    frequency = frequencies[
+        np.argmax(power * ((frequencies > _SLOWEST) & (frequencies < _FASTEST)))
+    ]
     carrier = 2 * np.pi * frequency * np.arange(count) / _RATE
     # A sinusoid fitted around each frame, which stays true at the ends of a short clip.
     basis = np.column_stack([np.cos(carrier), np.sin(carrier), np.ones(count)])
@@ -112,7 +118,9 @@ def _strides(lead: Floats, is_real: np.ndarray) -> Floats:
         for each in (basis[:, :, None] * basis[:, None], (basis * lead[:, None])[..., None])
     )
     fit = np.linalg.solve(normal + 1e-9 * np.eye(3), moment)[..., 0]
-    turns = np.maximum.accumulate(carrier - np.unwrap(np.arctan2(fit[:, 1], fit[:, 0]))) / (2 * np.pi)
+    turns = np.maximum.accumulate(carrier - np.unwrap(np.arctan2(fit[:, 1], fit[:, 0]))) / (
+        2 * np.pi
+    )
     starts = np.arange(np.ceil(4 * turns[0]), np.floor(4 * (turns[-1] - 1 + 1 / _PHASES)) + 1) / 4
     # Each window holds every phase once, in the order of the phases.
     wanted = starts[:, None] + (np.arange(_PHASES) / _PHASES - starts[:, None]) % 1

@@ -53,7 +53,7 @@ def _resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
 
 def _weights(mask: Mask | None) -> Floats:
     if mask is None or not mask.any():
-        return _BODY
+        return np.asarray(_BODY)
     return np.asarray(_resized(mask.astype(np.float32), _WIDTH, _HEIGHT) ** 4 * np.sqrt(_BODY))
 
 

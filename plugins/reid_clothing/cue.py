@@ -20,12 +20,11 @@ from reid_plugins import (
 )
 
 from .classic import describe_crops
-from .embedder import Embedder
+from .embedder import SHIPPED, Embedder
 from .options import ClothingOptions
 
 _SMALLEST_HEIGHT, _SMALLEST_WIDTH, _FULL_QUALITY_HEIGHT = 20, 6, 80
 _MOST_CROPS = 32
-_CLASSIC = Calibration(mean=0.84, deviation=0.05, separation=2.0)
 
 
 class Clothing(Cue):
@@ -38,7 +37,10 @@ class Clothing(Cue):
     def __init__(self, options: ClothingOptions | None = None) -> None:
         super().__init__(options)
         self._embedder = Embedder(self.options) if self.options.method == "network" else None
-        self.calibration = _CLASSIC if self._embedder is None else None
+        self.calibration = Calibration.shipped(SHIPPED.parent, self.options.method)
+        if self.options.model and self.calibration:
+            # Another network is about as telling, but on a scale that only the gallery can show.
+            self.calibration = self.calibration.model_copy(update={"mean": 0.5, "deviation": 0.15})
 
     def fingerprint(self) -> str:
         # Where the file lies, and what runs it, does not change a template.

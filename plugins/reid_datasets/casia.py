@@ -20,11 +20,13 @@ def casia_b(path: Path) -> Dataset:
     for folder, person in matching(path, r"\d{3}"):
         # The owners' archives unpack to 001/001/.
         inner = Path(folder, person[0])
-        for walk, kind in matching(inner if inner.is_dir() else Path(folder), r"(nm|bg|cl)-\d\d"):
-            for view in (entry for entry in list_folder(walk) if entry.is_dir()):
-                role = "gallery" if kind[0] in _ENROLLED else kind[1]
-                (train if int(person[0]) <= _FITTED else groups[role, view.name]).append(len(samples))
-                samples.append(Sample(view.path, person[0], kind="silhouette"))
+        for walk, fields in matching(inner if inner.is_dir() else Path(folder), r"(nm|bg|cl)-\d\d"):
+            for angle in (entry for entry in list_folder(walk) if entry.is_dir()):
+                role = "gallery" if fields[0] in _ENROLLED else fields[1]
+                (train if int(person[0]) <= _FITTED else groups[role, angle.name]).append(
+                    len(samples)
+                )
+                samples.append(Sample(angle.path, person[0], kind="silhouette"))
     views = sorted({view for _, view in groups})
     if not views:
         raise InputError(f"{path}: none of the test people, 075 to 124, is here")
@@ -33,5 +35,7 @@ def casia_b(path: Path) -> Dataset:
         probes = [i for other in views if (other == view) == is_same for i in groups[kind, other]]
         condition = f"{name}, {'same view' if is_same else 'other views'}"
         trials.append(Trial(groups["gallery", view], probes, train, condition))
-    protocol = "CASIA-B: fitted on people 1–74; nm-01 to nm-04 of the rest enrolled, a view at a time."
+    protocol = (
+        "CASIA-B: fitted on people 1–74; nm-01 to nm-04 of the rest enrolled, a view at a time."
+    )
     return Dataset(samples, trials, protocol)

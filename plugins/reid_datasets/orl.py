@@ -34,7 +34,9 @@ def orl(path: Path) -> Dataset:
             gallery = np.flatnonzero(is_enrolled).tolist()
             probes = (np.flatnonzero(~is_enrolled) + size * len(files)).tolist()
             trials.append(Trial(gallery, probes, condition=f"{width} px, {count} enrolled"))
-    return Dataset(samples, trials, "ORL: each image, or each five, is enrolled in turn at full size.")
+    return Dataset(
+        samples, trials, "ORL: each image, or each five, is enrolled in turn at full size."
+    )
 
 
 def _shrunk(file: str, width: int) -> Observation:

@@ -97,7 +97,7 @@ class Face(Cue):
         for size in map(int, set(sizes)):
             if size not in prepared:
                 known = self._known or (_faces(gallery), np.arange(len(gallery)))
-                matcher = MATCHERS[self._matcher](*known, size)
+                matcher: Pixels = MATCHERS[self._matcher](known[0], known[1], size)
                 prepared[size] = matcher, matcher.enrolled(_faces(gallery))
             matcher, forms = prepared[size]
             ours = matcher.probes(_faces(probes)[sizes == size])
@@ -121,7 +121,9 @@ class Face(Cue):
         elif self._yunet:
             found, smallest = list(map(self._yunet.in_crop, pictures)), _SMALLEST_FOUND
         else:
-            return Abstention("finding faces needs a model: `reid models pull yunet`", lasting=False)
+            return Abstention(
+                "finding faces needs a model: `reid models pull yunet`", lasting=False
+            )
         usable, reason = [], "no face turned to the camera"
         for each in found:
             if each is None or each.turn > _MOST_TURN:
@@ -137,7 +139,9 @@ class Face(Cue):
     def _template(self, usable: list[tuple[Found, Floats, float]]) -> Template:
         best, _, quality = usable[0]
         good = [each for each in usable if each[2] >= 0.6 * quality]
-        found, faces, qualities = zip(*(good[:1] if self.options.frames == "best" else good), strict=True)
+        found, faces, qualities = zip(
+            *(good[:1] if self.options.frames == "best" else good), strict=True
+        )
         weights = np.array(qualities) ** 2 + 1e-6
         if self.is_vector:
             name = self._sface.get_inputs()[0].name

@@ -40,7 +40,9 @@ class Found:
         matrix[:, 2] -= matrix[:, :2].sum(axis=1) * (factor - 1) / 2
         flags, size = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, (width * factor, height * factor)
         large = cv2.warpAffine(self.picture, matrix, size, None, flags, cv2.BORDER_REPLICATE)
-        return np.asarray(cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+        return np.asarray(
+            cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA), np.uint8
+        )
 
 
 class YuNet:
@@ -54,12 +56,16 @@ class YuNet:
     def in_crop(self, crop: Image) -> Found | None:
         """In the head region, enlarged, since YuNet misses small faces."""
         rows, columns = crop.shape[:2]
-        tall = min(rows, max(round(0.3 * rows), round(0.55 * columns) if rows < 1.6 * columns else 0))
+        tall = min(
+            rows, max(round(0.3 * rows), round(0.55 * columns) if rows < 1.6 * columns else 0)
+        )
         # The cost goes with the area, and in a small crop only a face that fills the head counts.
         height, width = (64, 64) if rows <= 140 else (96, 128)
         wide = min(columns, tall * width // height)
         left = (columns - wide) // 2
-        return self.in_picture(crop[: max(1, tall), left : left + max(1, wide)], height / max(1, tall))
+        return self.in_picture(
+            crop[: max(1, tall), left : left + max(1, wide)], height / max(1, tall)
+        )
 
     def in_picture(self, picture: Image, scale: float) -> Found | None:
         rows, columns = (max(1, round(side * scale)) for side in picture.shape[:2])
@@ -75,7 +81,11 @@ class YuNet:
         similarity = np.vdot(spread, theirs - middle) / np.vdot(spread, spread)
         columns_ = np.array([similarity, 1j * similarity, middle - similarity * ours.mean()])
         eyes = theirs[1] - theirs[0]
-        turn = ((theirs[2] - theirs[:2].mean()) / eyes).real if abs(eyes) > 0.2 * abs(similarity) else 1
+        turn = (
+            ((theirs[2] - theirs[:2].mean()) / eyes).real
+            if abs(eyes) > 0.2 * abs(similarity)
+            else 1
+        )
         return Found(picture, np.array([columns_.real, columns_.imag]), abs(float(turn)))
 
     def _detect(self, picture: np.ndarray) -> Floats:
@@ -96,7 +106,7 @@ def in_face_picture(picture: Image, yunet: YuNet | None) -> Found | None:
     if min(rows, columns) < 20:
         return whole
     side = 96 if max(rows, columns) < 200 else 224
-    found = yunet and yunet.in_picture(picture, side / max(rows, columns))
+    found = yunet.in_picture(picture, side / max(rows, columns)) if yunet else None
     if not found and (place := place_of_face(picture)):
         width, left, top = place
         found = Found(picture, np.array([[width, 0, left], [0, width, top]]))

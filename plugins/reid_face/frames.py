@@ -53,7 +53,9 @@ def _registered(faces: Sequence[Floats], weights: Floats) -> list[Floats]:
         warp = np.eye(2, 3, dtype=np.float32)
         with contextlib.suppress(cv2.error):
             if face is not best:
-                _, fit = cv2.findTransformECC(best, face, warp.copy(), cv2.MOTION_EUCLIDEAN, criteria)
+                _, fit = cv2.findTransformECC(
+                    best, face, warp.copy(), cv2.MOTION_EUCLIDEAN, criteria
+                )
                 warp = np.asarray(fit, np.float32) if abs(fit[:, 2]).max() < WIDTH / 4 else warp
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         moved.append(cv2.warpAffine(face, warp, (WIDTH, HEIGHT), None, flags, cv2.BORDER_REPLICATE))

@@ -24,11 +24,13 @@ def pixels(faces: Floats) -> Floats:
 
 
 def gradients(faces: Floats) -> Floats:
-    """Which way the face darkens in each small cell, which light changes little; and its shading."""
+    """Which way the face darkens in each cell, which light changes little; and its shading."""
     shades, cells = [], []
     for face in faces:
         level = np.log(face / (face.mean() + np.float32(1e-6)) + np.float32(0.3))
-        across, down = (cv2.Sobel(level, -1, x, 1 - x, ksize=1, borderType=cv2.BORDER_REPLICATE) for x in (1, 0))
+        across, down = (
+            cv2.Sobel(level, -1, x, 1 - x, ksize=1, borderType=cv2.BORDER_REPLICATE) for x in (1, 0)
+        )
         strength, angle = cv2.cartToPolar(across, down)
         strength /= _blurred(strength, 3) + 0.3 * strength.mean() + 1e-6
         votes = np.cos(angle[..., None] - _DIRECTIONS).clip(0)
@@ -39,13 +41,17 @@ def gradients(faces: Floats) -> Floats:
 
 
 def _blurred(image: np.ndarray, deviation: float) -> Floats:
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), deviation, borderType=cv2.BORDER_REPLICATE), np.float32)
+    return np.asarray(
+        cv2.GaussianBlur(image, (0, 0), deviation, borderType=cv2.BORDER_REPLICATE), np.float32
+    )
 
 
 def variants(faces: Floats, people: Integers) -> tuple[Floats, Integers]:
     """The faces as they might have been seen: mirrored, shifted, turned, and lit from one side."""
     rng, (rows, columns) = np.random.default_rng(0), faces.shape[1:]
-    y, x = (np.mgrid[:rows, :columns] - np.array([rows - 1, columns - 1])[:, None, None] / 2) / columns
+    y, x = (
+        np.mgrid[:rows, :columns] - np.array([rows - 1, columns - 1])[:, None, None] / 2
+    ) / columns
     count = min(len(faces), _FACES_TO_LEARN_FROM)
     chosen = np.tile(np.arange(count), np.clip(_VARIANTS // count, 6, 100) // 2 * 2)
     made = []
@@ -55,7 +61,9 @@ def variants(faces: Floats, people: Integers) -> tuple[Floats, Integers]:
         along = (1 + zoom) * y - roll * x + down
         across = across * (-1 if number // count % 2 else 1)
         grid = np.dstack([across * columns + (columns - 1) / 2, along * columns + (rows - 1) / 2])
-        moved = cv2.remap(face, grid.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        moved = cv2.remap(
+            face, grid.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+        )
         made.append(moved * np.exp(rng.normal(0, 0.5) * x + rng.normal(0, 0.25) * y))
     return np.array(made, np.float32), people[chosen]
 
@@ -144,8 +152,15 @@ class Scaling(_TwoMappings):
         # Classical scaling of distances in which one person's own variation is shrunk.
         drawn_in = high - 0.8 * _less_own_mean(high, people)
         places = drawn_in @ np.linalg.eigh(drawn_in.T @ drawn_in)[1][:, -100:]
-        first, second = (Ridge(1, fit_intercept=False).fit(each, places).coef_.T for each in (low, high))
+        first, second = (
+            Ridge(1, fit_intercept=False).fit(each, places).coef_.T for each in (low, high)
+        )
         return first, second
 
 
-MATCHERS = {"gradients": Gradients, "pixels": Pixels, "coupled": Coupled, "mds": Scaling}
+MATCHERS: dict[str, type[Pixels]] = {
+    "gradients": Gradients,
+    "pixels": Pixels,
+    "coupled": Coupled,
+    "mds": Scaling,
+}

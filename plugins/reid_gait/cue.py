@@ -102,7 +102,9 @@ class Gait(Cue):
         from scipy.spatial.distance import cdist
 
         mean, axes = self._subspace or (0, None)
-        first, second = (t.data if axes is None else (t.data - mean) @ axes for t in (probes, gallery))
+        first, second = (
+            t.data if axes is None else (t.data - mean) @ axes for t in (probes, gallery)
+        )
         return np.asarray(-np.log(cdist(first, second) + 0.1))
 
     def draw(self, observation: Observation) -> Image | None:
@@ -115,7 +117,9 @@ class Gait(Cue):
     def _template(self, walk: Aligned, cycle: Cycle) -> Template:
         energy = energy_images(walk, cycle)
         periods = len(walk.frames) / cycle.period
-        quality = min(1, 0.5 + periods / 4) * min(1, walk.height / 60) * min(1, 2 * cycle.regularity)
+        quality = (
+            min(1, 0.5 + periods / 4) * min(1, walk.height / 60) * min(1, 2 * cycle.regularity)
+        )
         if not self.is_vector:
             gei = energy.mean(axis=0)
             return Template((gei[:, ::-1] if _heads_left(energy) else gei).ravel(), quality)

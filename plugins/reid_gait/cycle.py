@@ -60,7 +60,9 @@ def find_cycle(walk: Aligned, frame_rate: float | None) -> Cycle | Abstention:
 
 
 def _halved(frames: Grey) -> Floats:
-    small = cv2.resize(frames.reshape(-1, WIDTH), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    small = cv2.resize(
+        frames.reshape(-1, WIDTH), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
+    )
     return np.asarray(small.reshape(len(frames), -1) * np.float32(1 / 255))
 
 

@@ -1,5 +1,6 @@
 """`reid gallery …`"""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -17,24 +18,18 @@ def _when(seconds: float) -> str:
     return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
 
 
+def _listed(values: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {round(value, 2)}" for name, value in values.items())
+
+
 def list_people(run: GalleryRun) -> None:
     """List everyone, with their templates."""
     with run.roster() as roster:
-        people = [
-            asdict(person) | {"last_seen": _when(person.last_seen)} for person in roster.people()
-        ]
-    rows = [
-        [
-            p["name"],
-            p["observations"],
-            ", ".join(f"{c} {n}" for c, n in p["templates"].items()),
-            p["last_seen"],
-        ]
-        for p in people
-    ]
-    run.result(
-        people, f"{len(people)} people", [["name", "observations", "templates", "last seen"], *rows]
-    )
+        people = roster.people()
+    rows = [[p.name, p.observations, _listed(p.templates), _when(p.last_seen)] for p in people]
+    data = [asdict(person) | {"last_seen": _when(person.last_seen)} for person in people]
+    head = ["name", "observations", "templates", "last seen"]
+    run.result(data, f"{len(people)} people", [head, *rows])
 
 
 def show(
@@ -51,16 +46,7 @@ def show(
         for sighting in sightings:
             if pictures and (picture := roster.picture(sighting)) is not None:
                 write_private(pictures / f"{sighting.id}.png", encode_png(picture))
-    rows = [
-        [
-            s.id,
-            _when(s.time),
-            s.camera or "-",
-            s.source,
-            ", ".join(f"{c} {q:.2f}" for c, q in s.quality.items()),
-        ]
-        for s in sightings
-    ]
+    rows = [[s.id, _when(s.time), s.camera or "-", s.source, _listed(s.quality)] for s in sightings]
     data = {"name": name, "observations": [asdict(s) | {"time": _when(s.time)} for s in sightings]}
     run.result(data, name, [["id", "time", "camera", "source", "quality"], *rows])
 

@@ -32,13 +32,17 @@ _COMMON = {
     "preset": (Annotated[str | None, typer.Option(help="A named preset, such as classic.")], None),
     "as_json": (Annotated[bool, typer.Option("--json", help="Print JSON alone.")], False),
 }
-_GROUPS = {"gallery": "Manage the people in a gallery.", "models": "List and download other makers' models.", "plugins": "List, make and check plugins."}
+_GROUPS = {
+    "gallery": "Manage the people in a gallery.",
+    "models": "List and download other makers' models.",
+    "plugins": "List, make and check plugins.",
+}
 
 
 def build_app(host: Host) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
     app.callback()(_root)
-    commands: dict[str, Callable[..., None]] = {
+    commands: dict[str, Any] = {
         **matching.COMMANDS,
         **evaluating.COMMANDS,
         **gallery.COMMANDS,

@@ -2,14 +2,20 @@
 
 import os
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..errors import ConfigError
-from ..matching.result import Match
 from ..hints import As, BodyId, Camera, Family, Floor, Kind, Time, hints_of
+from ..matching.result import Match
 from .run import GalleryRun
+
+Top = Annotated[int, typer.Option(min=1, help="How many candidates to list.")]
+Rerank = Annotated[
+    bool, typer.Option("--rerank", help="k-reciprocal re-ranking, of all the probes together.")
+]
 
 
 def enroll(
@@ -46,7 +52,9 @@ def enroll(
 def identify(
     run: GalleryRun,
     paths: Annotated[list[str], typer.Argument(help="Each file or folder is one probe.")],
-    top: Annotated[int, typer.Option(min=1, help="How many candidates to list.")] = 5,
+    top: Top = 5,
+    report: Annotated[Path | None, typer.Option(help="Write an HTML page with pictures.")] = None,
+    rerank: Rerank = False,
     camera: Camera = None,
     time: Time = None,
     body: BodyId = None,
@@ -57,10 +65,20 @@ def identify(
     """Say who each probe is, and on what evidence."""
     hints = hints_of(camera, time, body, kind, sensor, floor)
     with run.gallery() as gallery, run.progress("Identifying") as progress:
+        matches = []
         for match in gallery.identify_many(
-            paths, top=top, on_error=run.failed, progress=progress, **hints
+            paths, top=top, rerank=rerank, on_error=run.failed, progress=progress, **hints
         ):
             show_match(run, match)
+            matches += [match] if report else []
+        if report:
+            from ..files import write_private
+            from ..gallery.api import read_options
+            from ..reports.matches import match_page
+
+            read, options = gallery.pipeline.reader.read, read_options(hints)
+            seen = ((read(m.source, options, lambda error: None), m) for m in matches)
+            write_private(report, match_page(gallery, seen).encode())
 
 
 def show_match(run: GalleryRun, match: Match) -> None:

@@ -19,7 +19,8 @@ def list_models(run: Run) -> None:
 
 
 def pull(
-    run: Run, names: Annotated[list[str] | None, typer.Argument(help="Default: all of them.")] = None
+    run: Run,
+    names: Annotated[list[str] | None, typer.Argument(help="Default: all of them.")] = None,
 ) -> None:
     """Download models from their makers."""
     pulled = {}

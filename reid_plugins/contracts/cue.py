@@ -39,7 +39,7 @@ class Calibration(Options):
     def shipped(cls, folder: Path, name: str) -> Self | None:
         """The entry `name` of the `calibration.json` that a plugin keeps in `folder`."""
         entry = json.loads((folder / "calibration.json").read_bytes()).get(name)
-        return entry and cls.model_validate(entry)  # type: ignore[no-any-return]
+        return cls.model_validate(entry) if entry else None
 
 
 class Cue:

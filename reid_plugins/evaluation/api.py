@@ -1,19 +1,27 @@
 """`evaluate`, for Python and the command line."""
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from ..config import ConfigSource
 from ..contracts.dataset import Dataset
 from ..errors import ConfigError, InputError, ReidError, explain
+from ..files import write_private
 from ..host import Host
 from ..matching.site import SiteCalibration
 from ..pipeline import OnError, Pipeline, Progress, raise_error
-from .ranking import DescribedSet, run_trials, summarise
+from .calibrating import calibrate
+from .described import DescribedSet
+from .open_set import OpenSet, halves
+from .ranking import TrialRunner, summarise
+from .score_files import score_writer
+
+FilePath = str | os.PathLike[str]
 
 
-def load_dataset(host: Host, name: str, path: str | os.PathLike[str]) -> Dataset:
+def load_dataset(host: Host, name: str, path: FilePath) -> Dataset:
     factory = host.datasets.load(name)
     if not os.path.exists(path):
         raise ConfigError(f"{os.fspath(path)}: no such file or folder")
@@ -22,25 +30,50 @@ def load_dataset(host: Host, name: str, path: str | os.PathLike[str]) -> Dataset
     except ReidError:
         raise
     except Exception as error:
-        raise InputError(
-            f"{os.fspath(path)}: not readable as '{name}': {explain(error)}"
-        ) from error
+        problem = f"not readable as '{name}': {explain(error)}"
+        raise InputError(f"{os.fspath(path)}: {problem}") from error
     return dataset
 
 
 def evaluate(
     dataset: str | Dataset,
-    path: str | os.PathLike[str] = ".",
+    path: FilePath = ".",
     config: ConfigSource = None,
     *,
     preset: str | None = None,
+    rerank: bool = False,
+    open_set: bool = False,
+    report: FilePath | None = None,
+    scores: FilePath | None = None,
+    calibration: SiteCalibration | None = None,
     host: Host | None = None,
     on_error: OnError = raise_error,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
-    """The figures of each cue and of their fusion on a data set, given by name or as an object."""
+    """The figures of each cue and of their fusion on a data set, given by name or as an object.
+
+    `report` is an HTML page to write, and `scores` a CSV of the first trial's partial scores.
+    """
     pipeline = Pipeline(config, preset, host)
     if isinstance(dataset, str):
         dataset = load_dataset(pipeline.host, dataset, path)
-    described = DescribedSet(pipeline, dataset, on_error, progress)
-    return summarise(described, run_trials(described, SiteCalibration()))
+    described = DescribedSet.read(pipeline, dataset, on_error, progress)
+    site = calibration or SiteCalibration()
+    runner = TrialRunner(described, site, rerank, leave_out=bool(report))
+    if pipeline.rule.learns and not site.weights:
+        runner.calibrate = lambda train: calibrate(described.only(train), site)[0]
+    with ExitStack() as stack:
+        runner.on_scores = stack.enter_context(score_writer(scores, described)) if scores else None
+        outcomes = runner.run()
+    result, decisions = summarise(described, outcomes), None
+    if open_set or report:
+        if runner.calibrate:
+            raise ConfigError("decisions under a learned rule need a calibrated gallery: give -g")
+        decisions = OpenSet(described, halves(described), site)
+        result["open_set"] = decisions.summary() if decisions else None
+    if report:
+        from ..reports.evaluation import evaluation_page
+
+        outcome = next(iter(outcomes.values()))
+        write_private(report, evaluation_page(described, outcome, decisions, result).encode())
+    return result

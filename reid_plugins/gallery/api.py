@@ -13,6 +13,9 @@ from ..config import ConfigSource
 from ..contracts.dataset import Source
 from ..contracts.sensor import ImageKind, ReadOptions
 from ..errors import ConfigError, InputError
+from ..evaluation.api import load_dataset
+from ..evaluation.calibrating import Calibrating, calibrate
+from ..evaluation.described import DescribedSet
 from ..host import Host
 from ..matching.matcher import Matcher, Probe
 from ..matching.result import Match
@@ -20,6 +23,7 @@ from ..matching.site import SiteCalibration
 from ..parallel import batched
 from ..pipeline import Job, OnError, Pipeline, Progress, raise_error
 from . import enrolling, schema, store
+from .calibrating import described_gallery, with_camera
 from .database import get_setting
 from .enrolling import Enrollment, Reindexing
 from .roster import CALIBRATION, Roster, clean_name
@@ -103,20 +107,59 @@ class Gallery(Roster):
         sources: Iterable[Source],
         *,
         top: int = 5,
+        rerank: bool = False,
         on_error: OnError = raise_error,
         progress: Progress | None = None,
         **hints: Unpack[Hints],
     ) -> Iterator[Match]:
-        """Like `identify` for each source in turn, but faster."""
+        """Like `identify` for each source in turn, but faster. `rerank` takes them as a whole."""
         if top < 1:
             raise ConfigError("top must be at least 1")
-        matcher, options, now = self._matcher(), read_options(hints), time.time()
+        matcher, options, now = self._matcher(shared=not rerank), read_options(hints), time.time()
         items = self.pipeline.run(
             [Job(each, options, None) for each in sources], on_error, progress
         )
-        probes = (Probe.of(item.observation, item.results, now) for item in items)
+        probes: Iterable[Probe] = (Probe.of(item.observation, item.results, now) for item in items)
+        if rerank:
+            probes = list(probes)
+            matcher.rerank_for(probes)
         for batch in batched(probes, _PROBES_A_BATCH):
             yield from matcher.match(batch, top)
+
+    def calibrate(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        dataset: str = "folders",
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+    ) -> Calibrating:
+        """Fit the evidence to labelled data, or else to the people enrolled more than once."""
+        if path is None:
+            with self._database.reading() as connection:
+                described = described_gallery(connection, self.pipeline)
+        else:
+            labelled = load_dataset(self.pipeline.host, dataset, path)
+            described = DescribedSet.read(self.pipeline, labelled, on_error, progress)
+        site, report = calibrate(described, self.calibration())
+        self.set_calibration(site)
+        return report
+
+    def learn_camera(
+        self,
+        camera: str,
+        folder: str | os.PathLike[str],
+        *,
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+    ) -> int:
+        """Learn what a camera adds to everyone, from unlabelled observations. Counts them."""
+        options, before = read_options({"camera": camera}), self.calibration()
+        site, count = with_camera(
+            before, self.pipeline, options, os.fspath(folder), on_error, progress
+        )
+        self.set_calibration(site)
+        return count
 
     def reindex(
         self,
@@ -136,16 +179,17 @@ class Gallery(Roster):
     ) -> Enrollment:
         return enrolling.enroll(self._database, self.pipeline, jobs, on_error, progress)
 
-    def _matcher(self) -> Matcher:
+    def _matcher(self, shared: bool = True) -> Matcher:
         """Reloads whenever any process has changed the gallery."""
         with self._database.reading() as connection:
             revision = connection.execute(sa.select(schema.revision.c.number)).scalar_one()
-            if self._loaded and self._loaded[0] == revision:
+            if shared and self._loaded and self._loaded[0] == revision:
                 return self._loaded[1]
             names, entries = store.load(connection, self.pipeline.cues)
             site = SiteCalibration.model_validate(get_setting(connection, CALIBRATION) or {})
         matcher = Matcher(self.pipeline, names, entries, site)
-        self._loaded = revision, matcher
+        if shared:
+            self._loaded = revision, matcher
         return matcher
 
 

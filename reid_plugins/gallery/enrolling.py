@@ -108,9 +108,9 @@ def reindex(
     is_stale = templates.c.cue.in_([cue.name for cue in pipeline.cues]) & ~current
     is_unkept = templates.c.observation_id.not_in(sa.select(kept.c.observation_id))
     with database.reading() as connection:
-        rows = connection.execute(sa.select(templates.c["observation_id", "cue"]).where(current))
+        rows = connection.execute(sa.select(*templates.c["observation_id", "cue"]).where(current))
         done = set() if everything else {tuple(row) for row in rows}
-        query = sa.select(observations.c["id", "source"]).join(kept).order_by(observations.c.id)
+        query = sa.select(*observations.c["id", "source"]).join(kept).order_by(observations.c.id)
         rebuildable = connection.execute(query).all()
         stranded = sa.select(templates.c.observation_id).where(is_stale, is_unkept)
         not_kept = len(set(connection.scalars(stranded.where(templates.c.data.is_not(None)))))
@@ -155,7 +155,8 @@ def _columns(item: Described[Any], cues: Sequence[ActiveCue]) -> dict[str, dict[
         cue.name: {"fingerprint": cue.fingerprint}
         | (pack_template(result) if isinstance(result, Template) else _NO_TEMPLATE)
         for cue in cues
-        if (result := item.results.get(cue.name)) and (isinstance(result, Template) or result.lasting)
+        if (result := item.results.get(cue.name))
+        and (isinstance(result, Template) or result.lasting)
     }
 
 

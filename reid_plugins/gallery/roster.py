@@ -16,6 +16,7 @@ import sqlalchemy as sa
 from ..contracts.arrays import Image
 from ..errors import ConfigError, GalleryError, InputError, unknown_name
 from ..files import replacing
+from ..matching.site import SiteCalibration
 from . import store
 from .database import Database, get_setting, set_setting
 from .packing import unpack_observation
@@ -88,7 +89,7 @@ class Roster:
     def sightings(self, name: str) -> list[Sighting]:
         """A person's observations, oldest first."""
         with self._database.reading() as connection:
-            query = sa.select(observations, templates.c["cue", "quality"]).outerjoin(templates)
+            query = sa.select(observations, *templates.c["cue", "quality"]).outerjoin(templates)
             query = query.where(observations.c.person_id == _id_of(connection, name))
             found: dict[int, Sighting] = {}
             for row in connection.execute(query.order_by(observations.c.time, observations.c.id)):
@@ -103,6 +104,15 @@ class Roster:
         with self._database.reading() as connection:
             data = connection.scalar(sa.select(kept.c.data).filter_by(observation_id=sighting.id))
         return unpack_observation(data).picture() if data else None
+
+    def calibration(self) -> SiteCalibration:
+        """What `calibrate` has learned."""
+        with self._database.reading() as connection:
+            return SiteCalibration.model_validate(get_setting(connection, CALIBRATION) or {})
+
+    def set_calibration(self, site: SiteCalibration | None) -> None:
+        with self._database.writing() as connection:
+            set_setting(connection, CALIBRATION, site.model_dump() if site else None)
 
     def rename(self, name: str, new_name: str) -> None:
         new_name = clean_name(new_name)
@@ -187,7 +197,7 @@ def _pages(source: Database, target: sa.Connection) -> Iterator[list[store.Recor
 
 def _fingerprints(connection: sa.Connection) -> dict[str, set[str]]:
     found = defaultdict(set)
-    query = sa.select(templates.c["cue", "fingerprint"]).where(templates.c.data.is_not(None))
+    query = sa.select(*templates.c["cue", "fingerprint"]).where(templates.c.data.is_not(None))
     for cue, fingerprint in connection.execute(query.distinct()):
         found[cue].add(fingerprint)
     return found

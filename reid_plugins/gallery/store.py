@@ -42,7 +42,7 @@ def add(connection: sa.Connection, records: Sequence[Record]) -> int:
     keyed: dict[tuple[int, str], Record] = {}
     for record in records:
         keyed.setdefault((person_ids[record.name], record.digest), record)
-    find_observations = sa.select(observations.c["person_id", "digest", "id"]).where(
+    find_observations = sa.select(*observations.c["person_id", "digest", "id"]).where(
         observations.c.person_id.in_(person_ids.values()),
         observations.c.digest.in_({record.digest for record in records}),
     )
@@ -60,8 +60,8 @@ def add(connection: sa.Connection, records: Sequence[Record]) -> int:
     ]
     _insert(connection, observations, rows)
     ids = {(person, digest): id_ for person, digest, id_ in connection.execute(find_observations)}
-    rows = [{"observation_id": ids[key], "data": r.kept} for key, r in new.items() if r.kept]
-    _insert(connection, kept, rows)
+    copies = [{"observation_id": ids[key], "data": r.kept} for key, r in new.items() if r.kept]
+    _insert(connection, kept, copies)
     put_templates(connection, {ids[key]: record.templates for key, record in keyed.items()})
     return len(new)
 
@@ -97,7 +97,7 @@ def pages(connection: sa.Connection) -> Iterator[list[Record]]:
 
 def described(connection: sa.Connection, names: Sequence[str]) -> set[tuple[str, ...]]:
     """(name, digest, cue, fingerprint) of all that these people already have."""
-    query = sa.select(people.c.name, observations.c.digest, templates.c["cue", "fingerprint"])
+    query = sa.select(people.c.name, observations.c.digest, *templates.c["cue", "fingerprint"])
     query = query.select_from(people.join(observations).join(templates))
     return {
         tuple(row)
@@ -126,11 +126,11 @@ def load(
 ) -> tuple[list[str], dict[str, Entries]]:
     """Everyone's name, and each cue's templates."""
     check_fingerprints(connection, cues)
-    everyone = connection.execute(sa.select(people.c["id", "name"]).order_by(people.c.id)).all()
+    everyone = connection.execute(sa.select(*people.c["id", "name"]).order_by(people.c.id)).all()
     ids = np.array([row.id for row in everyone], int)
     query = (
         sa.select(
-            observations.c["person_id", "time", "camera"], templates.c["quality", "shape", "data"]
+            *observations.c["person_id", "time", "camera"], *templates.c["quality", "shape", "data"]
         )
         .join_from(observations, templates)
         .where(templates.c.data.is_not(None))

@@ -50,12 +50,15 @@ class SiteSpace:
 
     def _centred(self, vectors: Floats, cameras: Sequence[str | None]) -> Floats:
         means = np.array([self._by_camera.get(camera, self._site) for camera in cameras])
-        return np.subtract(vectors, means, out=means)
+        return np.asarray(np.subtract(vectors, means, out=means))
+
+
+def mean_of_people(vectors: Floats, people: Integers) -> Floats:
+    """Each person counts once."""
+    _, own, counts = np.unique(people, return_inverse=True, return_counts=True)
+    return np.asarray((1 / counts[own] / len(counts)).astype(np.float32) @ vectors)
 
 
 def _mean(vectors: Floats, people: Integers, fallback: Floats | int) -> Floats:
-    """Each person counts once."""
-    _, own, counts = np.unique(people, return_inverse=True, return_counts=True)
-    mean = (1 / counts[own] / len(counts)).astype(np.float32) @ vectors
-    trust = max(0, 1 - PEOPLE_FOR_A_MEAN / len(counts))
-    return np.asarray(trust * mean + (1 - trust) * fallback, np.float32)
+    trust = max(0, 1 - PEOPLE_FOR_A_MEAN / len(set(people)))
+    return np.asarray(trust * mean_of_people(vectors, people) + (1 - trust) * fallback, np.float32)

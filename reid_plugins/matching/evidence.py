@@ -17,15 +17,25 @@ _UNPROVEN_RELIABILITY = 0.03
 _UNPROVEN_RELIABILITY_ALONE = 0.5
 
 
-def evidence_of(standard: Floats, separation: Floats, reliability: Floats) -> Floats:
+def separation_of(
+    known: Calibration, quality: Floats, support: Floats, counts: Floats | Integers
+) -> Floats:
+    """How many deviations above a non-match a match is expected, for pairs such as these."""
+    more = 1 + known.count_gain * np.log(counts.clip(max=20), dtype=np.float32)
+    return np.asarray(known.separation * more * quality**known.quality_power * np.sqrt(support))
+
+
+def evidence_of(
+    standard: Floats, separation: Floats, reliability: Floats, bend: float = _BEND
+) -> Floats:
     """Matches lie `separation` deviations above non-matches, or else look like non-matches.
 
     That second case, such as new clothes, puts a floor of log(1 - reliability) under the result.
     """
     ratio = separation * (standard.astype(np.float64) - separation / 2)
     # No data supports odds of billions to one, so they grow ever more slowly.
-    if (high := ratio > _BEND).any():
-        ratio[high] = _BEND + 4 * np.log1p((ratio[high] - _BEND) / 4)
+    if (high := ratio > bend).any():
+        ratio[high] = bend + 4 * np.log1p((ratio[high] - bend) / 4)
     return np.asarray(np.log1p(reliability * np.expm1(ratio)))
 
 
@@ -58,6 +68,7 @@ class Calibrator:
         counts: Integers,
         calibration: Calibration | None,
         alone: bool,
+        is_gallery: bool,
     ) -> None:
         """`cohort` holds gallery templates against the gallery's people, each less itself.
 
@@ -66,25 +77,24 @@ class Calibrator:
         own = np.arange(len(cohort)), own_columns
         non_matches = cohort.copy()
         non_matches[own] = np.nan
-        self._counts = counts
+        self.counts = counts
         self.standardise = Standardiser(non_matches, counts, calibration)
         self.non_matches = self.standardise(non_matches)
         self.is_silent = calibration is None and len(counts) < SMALLEST_COHORT
-        self.calibration = calibration or self._cautious(self.standardise(cohort)[own], alone)
+        repeats = self.standardise(cohort)[own] if is_gallery and not calibration else np.empty(0)
+        self.calibration = calibration or self._cautious(repeats, alone)
 
     @property
     def strength(self) -> float:
         """Roughly how far apart it holds matches and non-matches, for comparing cues."""
-        return self.calibration.separation * self.calibration.reliability**0.5
+        return float(self.calibration.separation * self.calibration.reliability**0.5)
 
     def __call__(self, scores: PersonScores) -> Partial:
         known = self.calibration
-        more = 1 + known.count_gain * np.log(self._counts.clip(max=20), dtype=np.float32)
-        separation = known.separation * more * scores.quality**known.quality_power
         arrays = np.broadcast_arrays(
             scores.values,
             self.standardise(scores.values),
-            separation * np.sqrt(scores.support),
+            separation_of(known, scores.quality, scores.support, self.counts),
             known.reliability * scores.freshness,
         )
         return Partial(*arrays)

@@ -13,12 +13,11 @@ from ..contracts.template import Abstention, Template, Templates
 from ..cues import Description
 from ..errors import ConfigError, ReidError, explain
 from ..pipeline import Pipeline
-from .decision import decide
+from .answering import answer
 from .discount import expected_correlation
-from .evidence import SMALLEST_COHORT
 from .fusing import Fused
 from .panel import Panel, Seat, order_of
-from .result import Candidate, Match, Term
+from .result import Match
 from .scoring import COHORT_PEOPLE, Entries, PersonScores, Scorer
 from .site import SiteCalibration
 
@@ -79,7 +78,7 @@ class Matcher:
             name, settings = active.name, active.settings
             if not gallery[name]:
                 self._out[name] = (
-                    "nobody enrolled has a template of this cue; if it is new, run `reid gallery reindex`"
+                    "nobody enrolled has this cue; if it is new, run `reid gallery reindex`"
                 )
                 continue
             try:
@@ -107,6 +106,10 @@ class Matcher:
             for first, second in itertools.combinations(pipeline.cues, 2)
         }
         self.panel = Panel(seats, len(names), expected)
+
+    def rerank_for(self, probes: Sequence[Probe]) -> None:
+        for name, scorer in self._scorers.items():
+            scorer.rerank_for(entries_of(name, probes, np.zeros(len(probes), int))[1])
 
     def score(self, probes: Sequence[Probe]) -> Scored:
         scored = Scored()
@@ -156,7 +159,16 @@ class Matcher:
         fused = self.panel.fuse(len(probes), scored.scores)
         order = self.order(fused)
         return [
-            self._answer(probe, row, fused, _first(order[row], top), scored)
+            answer(
+                probe.source,
+                self.names,
+                fused,
+                row,
+                order[row],
+                top,
+                self._silences(probe, row, fused, scored),
+                self._pipeline.config,
+            )
             for row, probe in enumerate(probes)
         ]
 
@@ -165,62 +177,11 @@ class Matcher:
             entries, self.panel.calibrators[name].standardise.deviation
         )
 
-    def _answer(
-        self, probe: Probe, row: int, fused: Fused, leaders: Integers, scored: Scored
-    ) -> Match:
-        candidates = []
-        for person in leaders:
-            terms = {
-                name: Term(
-                    _rounded(fused.partials[i].score[row, person]),
-                    _rounded(fused.terms[i, row, person]),
-                )
-                for i, name in enumerate(fused.cues)
-                if fused.present[i, row, person]
-            }
-            total = _rounded(sum(term.evidence for term in terms.values()))
-            candidates.append(Candidate(self.names[person], total, terms))
-        abstained = _abstentions(probe)
-        for active in self._pipeline.cues:
-            if active.name not in abstained and (
-                reason := self._silence(active.name, row, fused, scored)
-            ):
-                abstained[active.name] = reason
-        decision, probability = decide(fused, row, int(leaders[0]), self._pipeline.config)
-        for active in self._pipeline.cues:
-            if active.settings.required:
-                if active.name in abstained:
-                    decision = "undecided"
-                elif decision == "match" and active.name not in candidates[0].cues:
-                    decision = "undecided"
-                    abstained[active.name] = (
-                        "required, but the first candidate has no such template"
-                    )
-        identity = candidates[0].identity if decision == "match" else None
-        return Match(probe.source, decision, identity, _rounded(probability), candidates, abstained)
-
-    def _silence(self, name: str, row: int, fused: Fused, scored: Scored) -> str | None:
-        """Why a cue that described the probe gives no evidence all the same."""
-        if reason := self._out.get(name) or scored.failures.get((name, row)):
-            return reason
-        if name not in fused.cues or not fused.present[fused.cues.index(name), row].any():
-            return "cannot be compared with any enrolled template"
-        if self.panel.calibrators[name].is_silent:
-            return (
-                f"adds no evidence: it has no calibration, and only {len(self._scorers[name].people)}"
-                f" of the {SMALLEST_COHORT} enrolled people that could stand in for one"
-            )
-        return None
+    def _silences(self, probe: Probe, row: int, fused: Fused, scored: Scored) -> dict[str, str]:
+        failures = {name: why for (name, at), why in scored.failures.items() if at == row}
+        reasons = self.panel.silences(fused, row) | self._out | failures | _abstentions(probe)
+        return {cue.name: reasons[cue.name] for cue in self._pipeline.cues if cue.name in reasons}
 
 
 def _abstentions(probe: Probe) -> dict[str, str]:
     return {name: r.reason for name, r in probe.results.items() if isinstance(r, Abstention)}
-
-
-def _first(order: Floats, count: int) -> Integers:
-    chosen = np.argpartition(-order, count)[:count] if count < len(order) else np.arange(len(order))
-    return np.asarray(chosen[np.lexsort((chosen, -order[chosen]))])
-
-
-def _rounded(value: float) -> float:
-    return round(float(value), 4) + 0.0

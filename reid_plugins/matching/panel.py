@@ -14,7 +14,7 @@ from ..contracts.arrays import Floats, Integers
 from ..contracts.cue import Calibration
 from ..contracts.rule import Partials, Rule
 from .discount import measured_correlation
-from .evidence import Calibrator, Partial
+from .evidence import SMALLEST_COHORT, Calibrator, Partial
 from .fusing import Fused
 from .scoring import PersonScores
 
@@ -28,9 +28,11 @@ class Seat:
     counts: Integers
     cohort: Floats
     cohort_people: Integers
-    """Whose template each row of `cohort` is, rising."""
+    """Whose template each row of `cohort` is."""
     calibration: Calibration | None
     weight: float = 1.0
+    is_gallery: bool = True
+    """False if the cohort is of probes; `cohort_people` is then who each of them may be."""
 
 
 class Panel:
@@ -47,6 +49,7 @@ class Panel:
                 seat.counts,
                 seat.calibration,
                 alone,
+                seat.is_gallery,
             )
             for name, seat in seats.items()
         }
@@ -74,6 +77,19 @@ class Panel:
             np.array([self.calibrators[name].strength for name in names]),
             np.array([self.seats[name].weight for name in names] or [1]),
         )
+
+    def silences(self, fused: Fused, probe: int) -> dict[str, str]:
+        """Why each cue that gives this probe no evidence does not."""
+        reasons = {}
+        for name, seat in self.seats.items():
+            if name not in fused.cues or not fused.present[fused.cues.index(name), probe].any():
+                reasons[name] = "cannot be compared with any enrolled template"
+            elif self.calibrators[name].is_silent:
+                reasons[name] = (
+                    f"adds no evidence: it has no calibration, and only {len(seat.people)} of the "
+                    f"{SMALLEST_COHORT} enrolled people that could stand in for one"
+                )
+        return reasons
 
     def _non_matches(self, name: str, other: str) -> Floats:
         """One cue's standard non-match scores, for the pairs of people that both cues know."""

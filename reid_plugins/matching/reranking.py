@@ -34,16 +34,23 @@ def rerank(
     def among(k: int) -> sparse.csr_array:
         columns = nearest[:, :k]
         starts = np.arange(count + 1) * columns.shape[1]
-        return sparse.csr_array((np.ones(columns.size, "f"), columns.flatten(), starts), (count, count))
+        return sparse.csr_array(
+            (np.ones(columns.size, "f"), columns.flatten(), starts), (count, count)
+        )
 
-    mutual, close = (each.multiply(each.T).tocsr() for each in map(among, (k1 + 1, round(k1 / 2) + 1)))
+    mutual, close = (
+        each.multiply(each.T).tocsr() for each in map(among, (k1 + 1, round(k1 / 2) + 1))
+    )
     # A mutual neighbour brings its own close ones along, if most of them are shared.
     shared = (mutual @ close.T).multiply(mutual).tocsr()
     shared.data = (shared.data > 2 / 3 * close.sum(axis=1)[shared.indices]).astype(np.float32)
     sets = (mutual + shared @ close).tocsr()
     for first in range(0, count, _ROWS_A_TASK):
         starts = sets.indptr[first : first + _ROWS_A_TASK + 1]
-        rows, span = first + np.repeat(np.arange(len(starts) - 1), np.diff(starts)), slice(*starts[[0, -1]])
+        rows, span = (
+            first + np.repeat(np.arange(len(starts) - 1), np.diff(starts)),
+            slice(*starts[[0, -1]]),
+        )
         likeness = np.einsum("ij,ij->i", vectors[rows], vectors[sets.indices[span]])
         sets.data[span] = np.exp(-(((2 - 2 * likeness) / farthest[rows]) ** 2))
     sets = sparse.diags_array(1 / sets.sum(axis=1).clip(1e-9)) @ sets
@@ -84,6 +91,8 @@ def _overlaps(ours: sparse.csr_array, theirs: sparse.csc_array) -> Callable[[sli
         counts, width = np.diff(met.indptr), theirs.shape[0]
         cells = np.repeat(own.row.astype(np.intp) * width, counts) + met.indices
         minima = np.minimum(met.data, np.repeat(own.data, counts))
-        return np.bincount(cells, minima, own.shape[0] * width).reshape(-1, width).astype(np.float32)
+        return (
+            np.bincount(cells, minima, own.shape[0] * width).reshape(-1, width).astype(np.float32)
+        )
 
     return overlap

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..contracts.arrays import Floats, Integers
 from ..contracts.cue import Cue
-from ..contracts.template import Scores, Templates
-from .adapting import SiteSpace
+from ..contracts.template import Scores, Template, Templates
+from .adapting import PEOPLE_FOR_A_MEAN, SiteSpace, mean_of_people
 
 COHORT_PEOPLE = 256
 _FIT_TEMPLATES = 5000
@@ -44,6 +44,18 @@ class PersonScores:
     """The chance that the person's templates still hold, for their age."""
 
 
+def means_by_camera(entries: Entries) -> dict[str, Sequence[float]]:
+    """Of the cameras that have seen enough people."""
+    cameras, means = np.array(entries.cameras, object), dict[str, Sequence[float]]()
+    for camera in {each for each in entries.cameras if each is not None}:
+        own = cameras == camera
+        if len(set(entries.people[own])) >= 2 * PEOPLE_FOR_A_MEAN:
+            means[camera] = mean_of_people(
+                entries.templates.unit[own], entries.people[own]
+            ).tolist()
+    return means
+
+
 def checked_scores(cue: Cue, probes: Templates, gallery: Templates) -> Scores:
     result = cue.compare(probes, gallery)
     scores = result if isinstance(result, Scores) else Scores(result)
@@ -70,6 +82,8 @@ class Scorer:
             self.gallery.people, return_index=True, return_counts=True
         )
         self._lifetime = lifetime
+        if training and adapt and cue.is_vector:
+            camera_means = means_by_camera(training) | dict(camera_means)
         if training is None and adapt:
             training = self.gallery.take(np.arange(min(len(gallery), _FIT_TEMPLATES)))
         self.cue = cue.fit(training.templates, training.people) if training else cue
@@ -79,6 +93,17 @@ class Scorer:
             self._space = SiteSpace(own.templates.unit, own.people, own.cameras, camera_means)
             self._vectors = self._space(own.templates.unit, own.cameras)
         self._quality = self._best(self.gallery.templates.quality[None])
+        self._reranked: dict[Template, Floats] = {}
+
+    def rerank_for(self, probes: Entries) -> None:
+        """From now on, these probes' scores follow the k-reciprocal order, if it is a vector cue."""
+        from .reranking import rerank
+
+        if probes and self.cue.is_vector:
+            ours, theirs = probes.templates.unit, self.gallery.templates.unit
+            if self._space:
+                ours, theirs = self._space(ours, probes.cameras), self._vectors
+            self._reranked = dict(zip(probes.templates, rerank(ours, theirs), strict=True))
 
     def compare(self, probes: Entries) -> Scores:
         """Probes × templates."""
@@ -90,6 +115,10 @@ class Scorer:
         """Each person's best template; an older one has to beat a fresher one clearly."""
         scores = self.compare(probes)
         values, freshness = scores.values, np.ones((1, 1))
+        if self._reranked:
+            # Each probe keeps its own scores, dealt out anew, so that the calibration still holds.
+            order = np.argsort([self._reranked[each] for each in probes.templates], axis=1)
+            np.put_along_axis(values, order, np.sort(values, axis=1), axis=1)
         if math.isfinite(self._lifetime):
             times = probes.times[:1] if (probes.times == probes.times[0]).all() else probes.times
             ages = abs(times[:, None] - self.gallery.times) / self._lifetime

@@ -60,7 +60,9 @@ def missing_modality(subject: Subject) -> None:
     for whole in subject.observations[:2]:
         for modality in MODALITIES:
             gone = {modality, "masks"} if modality == "crops" else {modality}
-            empty = {name: None if name in ("skeleton", "sightlines", "floor") else () for name in gone}
+            empty = {
+                name: None if name in ("skeleton", "sightlines", "floor") else () for name in gone
+            }
             try:
                 subject.describe([replace(whole, **empty)])  # type: ignore[arg-type]
             except Exception as error:

@@ -4,10 +4,10 @@ import functools
 from pathlib import Path
 
 from ..contracts.observation import Observation
+from ..contracts.sensor import ReadOptions
 from ..host import Host
 from ..pipeline import raise_error
 from ..reading.reader import Reader
-from ..contracts.sensor import ReadOptions
 
 
 @functools.cache

@@ -91,10 +91,14 @@ def grow_from_skeleton(
     on_bone = core > 0
     is_body = np.bincount(labels[on_bone], minlength=count) >= 3
     is_body[0] = False
-    grown = cv2.dilate(is_body.view(np.uint8).take(labels), np.ones((3, 3), np.uint8))
+    grown = cv2.dilate(
+        is_body.view(np.uint8).take(np.asarray(labels, np.int32)), np.ones((3, 3), np.uint8)
+    )
     hidden = ((seen > 0) & (seen < front))[on_bone].sum() / max(1, on_bone.sum())
     inside = ((pixels >= 0) & (pixels < (lens.width, lens.height))).all(axis=2).mean()
-    return cutout_of(grown.view(bool) & near, window, depth.shape, (1 - 2 * hidden).clip(0) * inside)
+    return cutout_of(
+        grown.view(bool) & near, window, depth.shape, (1 - 2 * hidden).clip(0) * inside
+    )
 
 
 def find_people(
@@ -149,7 +153,9 @@ def _is_person(points: Floats, up: Floats, floor: Floats | None) -> bool:
     if np.linalg.eigvalsh(np.cov(points.T))[0] < 0.022**2:
         return False
     head, chest = (np.ptp(band) for band in bands)
-    return bool(0.07 < head < 0.36 and head < 0.92 * chest and 0.15 < chest < 1 and np.ptp(across) < 1.9)
+    return bool(
+        0.07 < head < 0.36 and head < 0.92 * chest and 0.15 < chest < 1 and np.ptp(across) < 1.9
+    )
 
 
 def _heights(depth: Floats, rays: Floats, floor: Floats) -> Floats:

@@ -12,7 +12,9 @@ from .collecting import Collector
 _MOST_PEOPLE = 50
 
 
-def observe_one(followed: Iterable[tuple[Frame, list[Appearance]]], body: str | None) -> Observation:
+def observe_one(
+    followed: Iterable[tuple[Frame, list[Appearance]]], body: str | None
+) -> Observation:
     collectors: dict[str, Collector] = defaultdict(Collector)
     others: dict[str, None] = {}
     began: tuple[float | None, float] | None = None
@@ -29,17 +31,21 @@ def observe_one(followed: Iterable[tuple[Frame, list[Appearance]]], body: str | 
         raise InputError("the recording holds no frame")
     if not collectors:
         raise InputError(
-            f"no body '{body}' in it, only {', '.join(others)}" if others else "no person found in it"
+            f"no body '{body}' in it, only {', '.join(others)}"
+            if others
+            else "no person found in it"
         )
     # Trackers see a person in a chair or a shadow now and then.
     longest = max(each.frames for each in collectors.values())
     people = {id_: c for id_, c in collectors.items() if c.frames >= min(15, 0.2 * longest)}
     if len(people) > 1:
         spans = (
-            f"{id_} ({c.first - began[1]:.1f}–{c.last - began[1]:.1f} s)" for id_, c in people.items()
+            f"{id_} ({c.first - began[1]:.1f}–{c.last - began[1]:.1f} s)"
+            for id_, c in people.items()
         )
         raise InputError(
-            f"it holds several people: {', '.join(spans)}; choose one with --body, or use `reid watch`"
+            f"it holds several people: {', '.join(spans)}; "
+            "choose one with --body, or use `reid watch`"
         )
     [collector] = people.values()
     return collector.observation(began[0] and began[0] + collector.first - began[1])

@@ -44,6 +44,13 @@ def trunk_of(model: onnx.ModelProto) -> list[onnx.NodeProto]:
     return trunk
 
 
+def _has_bfloat16(device: str) -> bool:
+    """In hardware, where it saves a third of the time."""
+    if device == "cpu":
+        return bool(torch.cpu._is_avx512_bf16_supported())
+    return device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def _attributes(node: onnx.NodeProto) -> dict[str, Any]:
     return {each.name: helper.get_attribute_value(each) for each in node.attribute}
 
@@ -67,9 +74,13 @@ class Backbone(nn.Module):
                 weight, *bias = (torch.tensor(stored[name]) for name in node.input[1:])
                 self.convolutions[key] = _convolution(settings, weight, bias[0] if bias else None)
 
-    def forward(self, images: Tensor, seen: dict[str, Tensor] | None = None) -> Tensor:
-        values = {} if seen is None else seen
-        values[self.input_name] = images
+    def forward(self, images: Tensor) -> Tensor:
+        is_halved = self.training and _has_bfloat16(images.device.type)
+        with torch.autocast(images.device.type, torch.bfloat16, is_halved):
+            return self._outputs(images)[FEATURES].float()
+
+    def _outputs(self, images: Tensor) -> dict[str, Tensor]:
+        values = {self.input_name: images}
         for node, settings in zip(self.nodes, self._settings, strict=True):
             x = values[node.input[0]]
             if node.op_type == "Conv":
@@ -82,7 +93,7 @@ class Backbone(nn.Module):
                 pool = functional.max_pool2d if node.op_type == "MaxPool" else functional.avg_pool2d
                 x = pool(x, settings["kernel_shape"], settings["strides"], settings["pads"][:2])
             values[node.output[0]] = x
-        return values[FEATURES]
+        return values
 
     @torch.no_grad()
     def unfold_norms(self, images: Tensor) -> None:
@@ -90,8 +101,7 @@ class Backbone(nn.Module):
 
         Folded weights differ in scale by orders of magnitude, so no one learning rate suits them.
         """
-        seen: dict[str, Tensor] = {}
-        self(images, seen)
+        seen = self._outputs(images)
         for node in self.nodes:
             output = seen[node.output[0]]
             if node.op_type != "Conv" or len(node.input) < 3 or output.shape[2:] == (1, 1):
@@ -117,7 +127,7 @@ class Backbone(nn.Module):
 
     def weights(self) -> list[onnx.TensorProto]:
         """The initialisers that `nodes` name, with normalisation folded in."""
-        tensors = {}
+        tensors: dict[str, Tensor] = {}
         for node in self.nodes:
             if node.op_type == "Conv":
                 key = self._keys[node.input[1]]

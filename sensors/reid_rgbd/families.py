@@ -44,10 +44,12 @@ class Family:
         """Each joint's place, by the key of the SDK's name for it."""
         return {key_of(name): row for row, name in enumerate(self.sdk_names)}
 
-    def body(self, id_: str, positions: Floats, states: Floats | None = None, **more: object) -> Body:
+    def body(
+        self, id_: str, positions: Floats, states: Floats | None = None, **more: object
+    ) -> Body:
         """From the SDK's axes, in metres, and its states: 0 not tracked, 1 inferred, 2 tracked."""
         # Trackers also write a joint that they have lost as the origin.
-        lost = ~positions.any(axis=1) if states is None else ~positions.any(axis=1) | (states <= 0)
+        lost = np.asarray(~positions.any(axis=1) | (states is not None and states <= 0))
         ours = np.where(lost[:, None], np.nan, positions * self.axes)
         confidence = None if states is None else (states / 2).clip(0, 1)
         return Body(id_, self.name, self.joints, ours, confidence, **more)  # type: ignore[arg-type]

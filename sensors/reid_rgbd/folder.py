@@ -54,9 +54,14 @@ class Folder(Sensor):
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             problem = f"{error} is missing" if isinstance(error, KeyError) else error
             raise InputError(f"{file.name}: {problem}") from None
-        depths, colours = _images(folder, "depth"), _images(folder, "colour", "color", "rgb", "image")
+        depths, colours = (
+            _images(folder, "depth"),
+            _images(folder, "colour", "color", "rgb", "image"),
+        )
         times, colour_times = _times(depths, interval), _times(colours, interval)
-        poses = read_skeletons(folder / SKELETONS, options)[1] if (folder / SKELETONS).exists() else {}
+        poses = (
+            read_skeletons(folder / SKELETONS, options)[1] if (folder / SKELETONS).exists() else {}
+        )
         pose_times = np.array(list(poses))
         for path, time in zip(depths, times, strict=True):
             try:

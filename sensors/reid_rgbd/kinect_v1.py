@@ -5,6 +5,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,11 @@ from reid_plugins import (
     Sensor,
     list_folder,
     read_image,
+    read_text,
 )
 
 from .depth_images import in_metres, read_levels
 from .families import KINECT_V1
-from .text import read_text
 
 log = logging.getLogger(__name__)
 _BIWI_FILE = re.compile(r"(.+)-[a-e]_(\d+)_(rgb|depth|userMap|skel|groundCoeff)\.\w+")
@@ -91,9 +92,9 @@ def _table(path: Path, columns: int) -> np.ndarray:
 def _with_own_mask(body: Body, users: np.ndarray) -> Body:
     """The user map numbers people in its own way, so the joints choose among them."""
     pixels = _BIWI_RIG.depth.project(body.positions)
-    pixels = pixels[((pixels >= 0) & (pixels < users.shape[::-1])).all(axis=1)].astype(int)
-    votes = np.bincount(users[pixels[:, 1], pixels[:, 0]], minlength=2)[1:]
-    return Body(**vars(body) | {"mask": users == votes.argmax() + 1}) if votes.any() else body
+    columns, rows = pixels[((pixels >= 0) & (pixels < users.shape[::-1])).all(axis=1)].astype(int).T
+    votes = np.bincount(users[rows, columns], minlength=2)[1:]
+    return replace(body, mask=users == votes.argmax() + 1) if votes.any() else body
 
 
 def _unmirrored(path: Path) -> Image:
@@ -117,18 +118,22 @@ class UtdMhad(Sensor):
     def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
         from scipy.io import loadmat
 
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for path in self.claim(Path(source)):
             try:
                 arrays |= loadmat(path, variable_names=("d_depth", "d_skel"))
             except Exception as error:
                 raise InputError(f"{path.name} is not a readable MATLAB file: {error}") from None
         depths, poses = (
-            np.moveaxis(np.atleast_3d(arrays[name]), 2, 0) if name in arrays else np.empty((0, *shape))
+            np.moveaxis(np.atleast_3d(arrays[name]), 2, 0)
+            if name in arrays
+            else np.empty((0, *shape))
             for name, shape in (("d_depth", (240, 320)), ("d_skel", (20, 3)))
         )
         if depths.shape[1:] != (240, 320) or poses.shape[1:] != (20, 3):
-            raise InputError("expected d_depth of 240 × 320 × frames, and d_skel of 20 × 3 × frames")
+            raise InputError(
+                "expected d_depth of 240 × 320 × frames, and d_skel of 20 × 3 × frames"
+            )
         for number in range(min(len(depths), len(poses)) or max(len(depths), len(poses))):
             depth = in_metres(depths[number, :, ::-1]) if len(depths) else None
             mask = None if depth is None else depth > 0

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +91,7 @@ class Mesh(Sensor):
         scene.add_triangles(vertices.astype(np.float32), triangles.astype(np.uint32))
         rays = np.dstack([np.zeros_like(_LENS.rays()), _LENS.rays()])
         depth = in_metres(scene.cast_rays(rays)["t_hit"].numpy(), 1)
-        body = Body(**vars(body) | {"mask": depth > 0})
+        body = replace(body, mask=depth > 0)
         yield Frame(time=0, depth=depth, rig=Rig(_LENS), bodies=[body], floor=floor)
 
 

@@ -31,10 +31,14 @@ def record(frames: Iterable[Frame], folder: Path) -> Iterator[int]:
         millimetres = (frame.depth * 1000).round().clip(0, 65535).astype(np.uint16)
         _save(folder / "depth" / f"{time}.png", millimetres)
         if frame.colour:
-            _save(folder / "colour" / f"{time}.jpg", cv2.cvtColor(frame.colour(), cv2.COLOR_RGB2BGR))
+            _save(
+                folder / "colour" / f"{time}.jpg", cv2.cvtColor(frame.colour(), cv2.COLOR_RGB2BGR)
+            )
         if rows := list(_joint_rows(time, frame)):
             with (folder / SKELETONS).open("a", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows(rows if file.tell() else [(*COLUMNS, "confidence"), *rows])
+                csv.writer(file).writerows(
+                    rows if file.tell() else [(*COLUMNS, "confidence"), *rows]
+                )
         yield count
 
 

@@ -1,16 +1,22 @@
 """Any tracker's joints as rows of `time,body,joint,x,y,z[,confidence]`."""
 
-import csv
-import io
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from reid_plugins import Body, Floats, Frame, InputError, ReadOptions, Sensor
+from reid_plugins import (
+    Body,
+    Floats,
+    Frame,
+    InputError,
+    ReadOptions,
+    Sensor,
+    read_columns,
+    to_numbers,
+)
 
 from .families import OPENNI, Family, family_of, key_of
-from .text import read_text
 
 COLUMNS = ("time", "body", "joint", "x", "y", "z")
 _YEAR_2000, _YEAR_2100 = 946_684_800, 4_102_444_800
@@ -28,8 +34,10 @@ class SkeletonCsv(Sensor):
 
 def read_skeletons(path: Path, options: ReadOptions) -> tuple[Family, dict[float, list[Body]]]:
     """The bodies at each time, in order of time."""
-    table, lines = _columns(read_text(path))
-    numbers = {n: _numbers(n, cells, lines) for n, cells in table.items() if n not in COLUMNS[1:3]}
+    table, lines = read_columns(path, COLUMNS, ("confidence",))
+    numbers = {
+        n: to_numbers(n, cells, lines) for n, cells in table.items() if n not in COLUMNS[1:3]
+    }
     if not (timed := np.isfinite(numbers["time"])).all():
         raise InputError(f"line {lines[timed.argmin()]}: the time is missing")
     names, joint_of = np.unique([cell.strip() for cell in table["joint"]], return_inverse=True)
@@ -58,41 +66,6 @@ def read_skeletons(path: Path, options: ReadOptions) -> tuple[Family, dict[float
         body = family.body(str(ids[pose % len(ids)]), joints[:, :3], joints[:, 3])
         moments[float(times[pose // len(ids)])].append(body)
     return family, moments
-
-
-def _columns(text: str) -> tuple[dict[str, list[str]], list[int]]:
-    """Each column's cells, and each row's line number."""
-    start = text[:2000].lower()
-    delimiter = max(",;\t", key=start.partition("joint")[0].count)
-    delimiter = delimiter if delimiter in start[:80] else max(",;\t", key=start.count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}") from None
-    rows = [(line, row) for line, row in rows if not row[0].startswith(("#", "sep="))]
-    header = [cell.strip().lower() for cell in rows[0][1]] if rows else []
-    if missing := [name for name in COLUMNS if header.count(name) != 1]:
-        raise InputError(f"the header must name {', '.join(COLUMNS)} once each: see '{missing[0]}'")
-    if len(rows) < 2:
-        raise InputError("there is a header, but no rows")
-    wanted = {name: header.index(name) for name in (*COLUMNS, "confidence") if name in header}
-    needed = max(wanted.values()) + 1
-    for line, row in rows[1:]:
-        if len(row) < needed or "".join(row[len(header) :]).strip():
-            raise InputError(f"line {line} has {len(row)} fields, but the header {len(header)}")
-    lines = [line for line, _ in rows[1:]]
-    return {name: [row[at] for _, row in rows[1:]] for name, at in wanted.items()}, lines
-
-
-def _numbers(name: str, cells: list[str], lines: list[int]) -> Floats:
-    values = []
-    for cell, line in zip(cells, lines, strict=True):
-        try:
-            values.append(float(cell.replace(",", ".").strip() or "nan"))
-        except ValueError:
-            raise InputError(f"line {line}: {name} is '{cell[:40]}', not a number") from None
-    return np.array(values)
 
 
 def _states(numbers: dict[str, Floats], family: Family) -> Floats:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from reid_plugins import Frame, InputError, ReadOptions, Sensor
+from reid_plugins import Frame, InputError, ReadOptions, Sensor, read_text
 
 from .families import KINECT_V1, KINECT_V2, key_of
-from .text import head_of, read_text
+from .text import head_of
 
 log = logging.getLogger(__name__)
 _FRAME_RATE = 30

@@ -7,16 +7,6 @@ from typing import Any
 from reid_plugins import InputError, read_bytes
 
 
-def read_text(path: Path, limit: int = 200_000_000) -> str:
-    try:
-        text = read_bytes(path, limit).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(f"{path.name} is not text in UTF-8: save it in that encoding")
-    return text
-
-
 def read_json(path: Path) -> Any:
     try:
         return json.loads(read_bytes(path, 10_000_000))

@@ -19,7 +19,9 @@ def demo(
 
 def simulate(
     run: Run,
-    file: Annotated[Path, typer.Argument(help="A new .mkv; its skeletons go in a .json beside it.")],
+    file: Annotated[
+        Path, typer.Argument(help="A new .mkv; its skeletons go in a .json beside it.")
+    ],
     scene: Annotated[str, typer.Argument(help="Such as 'people=3&camera=2&outfit=1'.")] = "",
 ) -> None:
     """Write simulated walkers as an Azure Kinect recording."""

@@ -41,7 +41,9 @@ def run_demo(run: Run, out: Path) -> None:
     for _, match in seen:
         first = match.candidates[0]
         terms = (f"{first.cues[cue].evidence:+.1f}" if cue in first.cues else "-" for cue in cues)
-        table.append([match.source, match.identity or match.decision, f"{first.evidence:+.1f}", *terms])
+        table.append(
+            [match.source, match.identity or match.decision, f"{first.evidence:+.1f}", *terms]
+        )
     data = {"simulated": True, "page": str(out / "index.html")}
     run.result(data | {"matches": [match.to_dict() for _, match in seen]}, table=table)
     run.notice(f"\nPictures and evidence: {out / 'index.html'}")

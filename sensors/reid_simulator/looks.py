@@ -11,7 +11,13 @@ Paint = Callable[[Floats], Floats]
 _SKINS = np.array([[0.96, 0.79, 0.68], [0.85, 0.63, 0.48], [0.62, 0.42, 0.3], [0.42, 0.28, 0.2]])
 _HAIRS = np.array([[0.1, 0.08, 0.07], [0.3, 0.18, 0.1], [0.72, 0.55, 0.28], [0.5, 0.22, 0.1]])
 _TROUSERS = np.array(
-    [[0.16, 0.22, 0.38], [0.14, 0.14, 0.16], [0.68, 0.6, 0.45], [0.45, 0.47, 0.5], [0.3, 0.45, 0.62]]
+    [
+        [0.16, 0.22, 0.38],
+        [0.14, 0.14, 0.16],
+        [0.68, 0.6, 0.45],
+        [0.45, 0.47, 0.5],
+        [0.3, 0.45, 0.62],
+    ]
 )
 
 
@@ -33,7 +39,9 @@ class Looks:
         self.skin, self.sleeve = plain(self._skin), plain(self._top)
         self.forearm = self.skin if dress.random() < 0.4 else self.sleeve
         self.trousers = plain(_TROUSERS[(person + 2 * outfit) % len(_TROUSERS)])
-        self.shoes = plain(np.array(colorsys.hsv_to_rgb(*dress.uniform((0, 0, 0.15), (1, 0.7, 0.95)))))
+        self.shoes = plain(
+            np.array(colorsys.hsv_to_rgb(*dress.uniform((0, 0, 0.15), (1, 0.7, 0.95))))
+        )
 
     def top(self, places: Floats) -> Floats:
         across, up, _ = places.T
@@ -58,6 +66,8 @@ class Looks:
         mark(self._hair * 0.4, eye, (0.085, 0.062))
         mark(self._hair * 0.8, (eye[0], eye[1] + 0.19 + 0.03 * brows), (0.25, 0.045))
         mark(self._skin * 0.62, (0.1, -0.29 + 0.04 * nose), (0.12, 0.045))
-        mark(self._skin * (0.75, 0.42, 0.45), (0, -0.54 + 0.05 * mouth), (0.32 + 0.07 * lips, 0.065))
+        mark(
+            self._skin * (0.75, 0.42, 0.45), (0, -0.54 + 0.05 * mouth), (0.32 + 0.07 * lips, 0.065)
+        )
         hairline = np.interp(z, (-0.4, 0.1, 0.55), (-0.55 - 0.3 * long, -0.1, 0.53 + 0.1 * fringe))
         return np.where((y > hairline)[:, None], self._hair, colours)

@@ -64,7 +64,12 @@ class Stage:
             depth *= 1 + noise * np.float32(0.0008 * scene.noise)
             drift = 0.7 * drift + 0.714 * rng.normal(size=drift.shape)
             bodies = [
-                self._body(index, time, drift[index], people[owners] == index if scene.tracker == "masks" else None)
+                self._body(
+                    index,
+                    time,
+                    drift[index],
+                    people[owners] == index if scene.tracker == "masks" else None,
+                )
                 for index in range(len(self.walkers))
             ]
             yield Frame(
@@ -78,11 +83,17 @@ class Stage:
 
     def joints(self, index: int, time: float) -> tuple[Joints, Floats]:
         """The true joints of a walker, and where they face, in the world."""
-        walker, scene, (pace, veer, phase, aside) = self.walkers[index], self.scene, self._whims[index]
+        walker, scene, (pace, veer, phase, aside) = (
+            self.walkers[index],
+            self.scene,
+            self._whims[index],
+        )
         heading = self.camera.heading + 2 * veer if scene.heading is None else scene.heading
         sine, cosine = np.sin(np.radians(heading)), np.cos(np.radians(heading))
         axes = np.array([[-cosine, 0, -sine], [0, 1, 0], [sine, 0, -cosine]])
-        strides = 0 if scene.standing else (time % 3 - 1.3) * walker.cadence / 2 * (1 + 0.012 * pace)
+        strides = (
+            0 if scene.standing else (time % 3 - 1.3) * walker.cadence / 2 * (1 + 0.012 * pace)
+        )
         lane = (index - (len(self.walkers) - 1) / 2) * _LANE + 0.08 * aside
         place = np.array([lane, 0, strides * walker.stride])
         pose = walker.joints(2 * np.pi * strides + 3 * phase, 0 if scene.standing else 1)
@@ -103,7 +114,9 @@ class Stage:
         if solids := self._solids(time, room.BASELINE)[0]:
             depth = room.empty_depth(self.camera, room.COLOUR_LENS).copy()
             owners = cast(solids, room.COLOUR_LENS, depth)
-            picture[owners > 0] = (255 * shade(solids, room.COLOUR_LENS, depth, owners)).clip(0, 255)
+            picture[owners > 0] = (255 * shade(solids, room.COLOUR_LENS, depth, owners)).clip(
+                0, 255
+            )
         gains = np.diag(self.camera.tint) * (0.035 if self.scene.dark else 1)
         return np.asarray(cv2.transform(cv2.GaussianBlur(picture, (3, 3), 0.6), gains), np.uint8)
 
@@ -125,7 +138,9 @@ class Stage:
     def _body(self, index: int, time: float, drift: Floats, mask: np.ndarray | None) -> Body:
         world, ahead = self.joints(index, time)
         axes = np.array([np.cross((0, 1, 0), ahead), (0, 1, 0), ahead])
-        misplaced = np.random.default_rng(4).normal(size=drift.shape) @ axes * self.scene.joint_offset
+        misplaced = (
+            np.random.default_rng(4).normal(size=drift.shape) @ axes * self.scene.joint_offset
+        )
         positions = np.array(list(world.values())) + misplaced + drift * 0.005 * self.scene.noise
         names = tuple(_OUR_NAMES.get(name, name) for name in world)
         return Body(str(index + 1), "azure", names, self.camera.seen(positions), mask=mask)

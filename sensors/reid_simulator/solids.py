@@ -38,7 +38,7 @@ def solids_of(walker: Walker, looks: Looks, joints: Joints, ahead: Floats) -> It
 
     def limb(start: str, end: str, thick: float, thin: float, paint: Paint) -> Iterator[Solid]:
         along = joints[end] - joints[start]
-        radii = thick * girth, np.sqrt(along @ along), thick * girth
+        radii = np.array([thick * girth, np.sqrt(along @ along), thick * girth])
         yield Solid(joints[start], frame(along) * radii, paint, thin / thick - 1)
         yield Solid(joints[start], np.eye(3) * thick * girth, paint)
 

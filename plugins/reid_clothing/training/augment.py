@@ -28,7 +28,7 @@ def at_another_site(
     crop: Pixels, other: Pixels, strength: float, rng: np.random.Generator
 ) -> Pixels:
     """`crop` through another camera; `other` lends a background and an occluder."""
-    image: NDArray[np.generic] = crop
+    image: np.ndarray = crop
     if rng.random() < 0.3 * strength:
         scenery = np.roll(other, WIDTH // 2, axis=1)
         image = cv2.blendLinear(crop, cv2.GaussianBlur(scenery, (0, 0), 1), _BODY, 1 - _BODY)
@@ -44,7 +44,7 @@ def no_person(crop: Pixels, scenes: Sequence[Pixels], rng: np.random.Generator) 
     """Scenery, a small piece of a person, or a synthetic pattern."""
     kind = rng.random()
     if kind < 0.55 and scenes:
-        image = scenes[rng.integers(len(scenes))]
+        image = scenes[int(rng.integers(len(scenes)))]
     elif kind < 0.85:
         height, width = rng.integers(16, 52), rng.integers(10, WIDTH)
         top, left = rng.integers(HEIGHT - height), rng.integers(WIDTH - width)
@@ -56,7 +56,7 @@ def no_person(crop: Pixels, scenes: Sequence[Pixels], rng: np.random.Generator) 
     return _relight(_reframe(image, 1, rng), 1, rng)
 
 
-def _reframe(image: NDArray[np.generic], strength: float, rng: np.random.Generator) -> Pixels:
+def _reframe(image: np.ndarray, strength: float, rng: np.random.Generator) -> Pixels:
     """Loose and tight boxes, narrow crops, and cameras that look down steeply."""
     zoom = np.exp(rng.uniform(-0.16, 0.08) * strength)
     scale = zoom * np.array([np.exp(rng.uniform(-0.12, 0.3) * strength), 1])

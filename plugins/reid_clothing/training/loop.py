@@ -75,7 +75,7 @@ def train(task: Training) -> bytes:
         )
 
     session.descend(loss, recipe.steps, recipe.learning_rate, task.track)
-    return network.to_onnx().SerializeToString()
+    return bytes(network.to_onnx().SerializeToString())
 
 
 def _crops(observations: Iterable[tuple[int, Observation]]) -> tuple[Pixels, NDArray[np.int64]]:
@@ -111,7 +111,9 @@ def _teach(
     batches = []
     for first in track(range(0, len(crops), 8), "Running the teacher"):
         inputs = (_input_for(start, crops[first : first + 8][..., order]) for order in orders)
-        batches.append(torch.stack([pool_stripes(teacher(x.to(session.device))).half() for x in inputs]))
+        batches.append(
+            torch.stack([pool_stripes(teacher(x.to(session.device))).half() for x in inputs])
+        )
     return torch.cat(batches, dim=1)
 
 
@@ -147,5 +149,3 @@ def _triplet_loss(unit: Tensor, labels: Tensor) -> Tensor:
     worst_match = similarity.masked_fill(~same, 2).amin(1)
     best_other = similarity.masked_fill(same, -2).amax(1)
     return functional.softplus(8 * (best_other - worst_match)).mean()
-
-

@@ -22,7 +22,7 @@ def as_input(crops: NDArray[np.uint8]) -> Tensor:
 
 
 def pool_stripes(features: Tensor) -> Tensor:
-    return features.unflatten(2, (STRIPES, -1)).mean((3, 4)).flatten(1)
+    return torch.unflatten(features, 2, (STRIPES, -1)).mean((3, 4)).flatten(1)
 
 
 class Network(nn.Module):

@@ -21,8 +21,8 @@ _PEOPLE_A_BATCH, _WALKS_A_PERSON = 8, 8
 
 def train(task: Training) -> bytes:
     energies, people = _energies(task.observations)
-    steps, rate = (12000, 0.004) if task.from_scratch else (400, 0.0005)
-    return fit(energies, people, task, task.steps or steps, rate).SerializeToString()
+    steps, rate = (12_000, 0.004) if task.from_scratch else (400, 0.0005)
+    return bytes(_fit(energies, people, task, task.steps or steps, rate).SerializeToString())
 
 
 def _energies(observations: Iterable[tuple[int, Observation]]) -> tuple[np.ndarray, Integers]:
@@ -41,7 +41,7 @@ def _energies(observations: Iterable[tuple[int, Observation]]) -> tuple[np.ndarr
     return np.array(energies), np.unique(people, return_inverse=True)[1]
 
 
-def fit(
+def _fit(
     energies: np.ndarray, people: Integers, task: Training, steps: int, rate: float
 ) -> onnx.ModelProto:
     torch.manual_seed(0)

@@ -51,9 +51,13 @@ def parse_calibration(raw: bytes, depth: Size, colour: Size | None) -> Calibrati
 
 
 def _lens(camera: dict[str, Any], size: Size, scale: Size, crop: Size) -> Intrinsics:
-    cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, _, _, p2, p1 = camera["Intrinsics"]["ModelParameters"][:14]
+    cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, _, _, p2, p1 = camera["Intrinsics"]["ModelParameters"][
+        :14
+    ]
     centre = cx * scale[0] - crop[0] - 0.5, cy * scale[1] - crop[1] - 0.5
-    return Intrinsics(*size, fx * scale[0], fy * scale[1], *centre, (k1, k2, p1, p2, k3, k4, k5, k6))
+    return Intrinsics(
+        *size, fx * scale[0], fy * scale[1], *centre, (k1, k2, p1, p2, k3, k4, k5, k6)
+    )
 
 
 def _transform(sensor: dict[str, Any]) -> Floats:

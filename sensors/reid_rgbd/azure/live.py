@@ -53,10 +53,12 @@ class Device(Sensor):
                 colour = None if capture.color is None else capture.color.tobytes()
                 yield Frame(
                     time=microseconds / 1e6 + shift,
-                    colour=functools.partial(decode_colour, colour, _COLOUR_SIZE) if colour else None,
+                    colour=functools.partial(decode_colour, colour, _COLOUR_SIZE)
+                    if colour
+                    else None,
                     depth=in_metres(capture.depth),
                     rig=calibration.rig,
-                    bodies=tracker and tracker(microseconds, capture.depth, capture.ir),
+                    bodies=tracker(microseconds, capture.depth, capture.ir) if tracker else None,
                     floor=AZURE.floor(options.floor),
                     up=calibration.up(acceleration),
                     started=started,
@@ -104,7 +106,7 @@ def _reconnected(k4a: Any, serial: str, failures: int) -> tuple[Any, int]:
 
 
 def _latest_acceleration(k4a: Any, device: Any, before: np.ndarray) -> np.ndarray:
-    samples = []
+    samples: list[Any] = []
     with contextlib.suppress(k4a.K4ATimeoutException):
         while len(samples) < 4000 and (sample := device.get_imu_sample(0)):
             samples.append(sample["acc_sample"])

@@ -49,7 +49,9 @@ class Recording(Sensor):
 
 
 def _beside(path: Path, suffix: str) -> list[Path]:
-    return sorted(p for p in path.parent.iterdir() if p.suffix.lower() == suffix and p.name[0] != ".")
+    return sorted(
+        p for p in path.parent.iterdir() if p.suffix.lower() == suffix and p.name[0] != "."
+    )
 
 
 def _with_skeletons(frames: Iterator[Frame], path: Path) -> Iterator[Frame]:
@@ -82,7 +84,7 @@ def _paired(container: Any, path: Path) -> Iterator[Frame]:
     if "DEPTH" not in tracks or not raw:
         raise InputError(f"the recording has no {'DEPTH track' if raw else 'calibration.json'}")
     depth, colour = tracks["DEPTH"], tracks.get("COLOR")
-    colour_size = colour and (colour.width, colour.height)
+    colour_size: Any = colour and (colour.width, colour.height)
     calibration = parse_calibration(raw[0], (depth.width, depth.height), colour_size)
     tags = container.metadata
     offset, delay = (int(tags.get(f"K4A_{n}_NS", 0)) / 1e9 for n in ("START_OFFSET", "DEPTH_DELAY"))

@@ -20,7 +20,9 @@ _TAIL = 8192
 
 def is_skeleton_json(path: Path) -> bool:
     head = head_of(path)
-    return any(key in head for key in (b'"bone_list"', b'"joint_names"', b'"joint_positions"', b'"k4abt_'))
+    return any(
+        key in head for key in (b'"bone_list"', b'"joint_names"', b'"joint_positions"', b'"k4abt_')
+    )
 
 
 def skeletons_in(path: Path) -> Iterator[tuple[float, list[Body]]]:

@@ -1,0 +1,138 @@
+"""Learns a site's calibration by rehearsing: some observations enrolled, the others identified."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..contracts.arrays import Floats, Integers
+from ..contracts.dataset import Trial
+from ..errors import InputError
+from ..matching.evidence import Calibrator
+from ..matching.learning import learn_calibration, true_pairs
+from ..matching.panel import partials_of
+from ..matching.scoring import means_by_camera
+from ..matching.site import SiteCalibration
+from .described import DescribedSet
+from .open_set import OpenSet
+
+FEWEST_PEOPLE = 12
+_MOST_PEOPLE, _PROBES_A_PERSON, _REHEARSALS = 1000, 3, 3
+
+
+@dataclass(frozen=True)
+class Calibrating:
+    people: int
+    """Those with two observations or more."""
+    cues: dict[str, dict[str, float] | None]
+    """The terms learned for each cue; None where it described too few people twice."""
+    cllr_before: float
+    cllr_after: float
+    """On people held out. Lower is better; if it is not lower, nothing is changed."""
+
+    @property
+    def stored(self) -> bool:
+        return self.cllr_after < self.cllr_before
+
+
+def calibrate(
+    described: DescribedSet, before: SiteCalibration
+) -> tuple[SiteCalibration, Calibrating]:
+    counts = np.bincount(described.people[list(described.probes)], minlength=1)
+    people = np.random.default_rng(0).permutation(np.flatnonzero(counts > 1))[:_MOST_PEOPLE]
+    if len(people) < FEWEST_PEOPLE:
+        raise InputError(
+            f"too little data to calibrate: it takes {FEWEST_PEOPLE} people with two observations "
+            f"each, best from different cameras, and there are {len(people)}"
+        )
+    costs = np.zeros(2)
+    for fitted, held in ((people[::2], people[1::2]), (people[1::2], people[::2])):
+        learned = learn(described, _rehearsals(described, fitted), before)
+        trials = _rehearsals(described, held)
+        costs += [OpenSet(described, trials, each).cllr / 2 for each in (before, learned)]
+    trials = _rehearsals(described, people)
+    site = learn(described, trials, before)
+    site = site.model_copy(update={"weights": _rule_weights(described, trials[0], site)})
+    terms = {cue.name: site.cues.get(cue.fingerprint) for cue in described.pipeline.cues}
+    cues = {name: each.model_dump() if each else None for name, each in terms.items()}
+    report = Calibrating(len(people), cues, *map(float, costs))
+    # A learned rule has no other source of weights.
+    return site if report.stored else before.model_copy(update={"weights": site.weights}), report
+
+
+def learn(
+    described: DescribedSet, trials: Sequence[Trial], before: SiteCalibration
+) -> SiteCalibration:
+    """Each cue's calibration, and each camera's mean, from these trials."""
+    seen = described.entries(sorted({i for t in trials for i in (*t.gallery, *t.probes)}))
+    means = {
+        cue.fingerprint: {
+            **before.camera_means.get(cue.fingerprint, {}),
+            **means_by_camera(seen[cue.name]),
+        }
+        for cue in described.pipeline.cues
+        if cue.cue.is_vector and seen[cue.name]
+    }
+    site = SiteCalibration.model_validate(
+        before.model_dump() | {"camera_means": before.camera_means | means}
+    )
+    pairs: dict[str, list[Floats]] = defaultdict(list)
+    calibrators: dict[str, list[Calibrator]] = defaultdict(list)
+    people: dict[str, set[int]] = defaultdict(set)
+    for trial in trials:
+        matcher, entries = described.matcher(trial.gallery, site)
+        for name, (rows, scores) in matcher.score(described.take(trial.probes)).scores.items():
+            enrolled = described.people[entries][matcher.panel.seats[name].people]
+            same = described.people[list(trial.probes)][rows, None] == enrolled
+            calibrators[name].append(matcher.panel.calibrators[name])
+            pairs[name].append(true_pairs(calibrators[name][-1], scores, same))
+            people[name] |= set(enrolled[(same & np.isfinite(scores.values)).any(axis=0)])
+    cues = {
+        cue.fingerprint: learn_calibration(
+            np.concatenate(pairs[cue.name]), count, calibrators[cue.name]
+        )
+        for cue in described.pipeline.cues
+        if (count := len(people[cue.name])) >= FEWEST_PEOPLE // 2
+    }
+    return site.model_copy(update={"cues": before.cues | cues})
+
+
+def _rehearsals(described: DescribedSet, people: Integers) -> list[Trial]:
+    """Probes come from another camera than the enrolled observations, wherever there is one."""
+    own: dict[int, list[int]] = {int(person): [] for person in people}
+    for index in described.probes:
+        own.get(described.people[index], []).append(index)
+    trials = []
+    for seed in range(_REHEARSALS):
+        rng, gallery, probes = np.random.default_rng(seed), list[int](), list[int]()
+        for samples in map(rng.permutation, own.values()):
+            is_home = described.cameras[samples] == described.cameras[samples[0]]
+            if is_home.all():
+                is_home = np.arange(len(samples)) < rng.integers(1, len(samples))
+            gallery += samples[is_home][: rng.choice((1, 1, 3, 8))].tolist()
+            probes += samples[~is_home][:_PROBES_A_PERSON].tolist()
+        trials.append(Trial(gallery, probes))
+    return trials
+
+
+def _rule_weights(
+    described: DescribedSet, trial: Trial, site: SiteCalibration
+) -> dict[str, dict[str, float]]:
+    """For every rule that learns, so that changing the rule needs no second calibration."""
+    pipeline, (matcher, entries) = described.pipeline, described.matcher(trial.gallery, site)
+    fused = matcher.panel.fuse(
+        len(trial.probes), matcher.score(described.take(trial.probes)).scores
+    )
+    partials = partials_of(fused, pipeline.config.fusion, {})
+    same = described.people[list(trial.probes)][:, None] == described.people[entries]
+    fingerprints = {cue.name: cue.fingerprint for cue in pipeline.cues}
+    rules = {name: pipeline.host.rules.load(name) for name in pipeline.host.rules}
+    return {
+        name: {
+            fingerprints[cue]: float(weight)
+            for cue, weight in zip(fused.cues, rule().learn(partials, same), strict=True)
+        }
+        for name, rule in rules.items()
+        if rule.learns and fused.cues
+    }

@@ -1,0 +1,88 @@
+"""A data set after every cue has seen it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from ..contracts.arrays import Integers
+from ..contracts.dataset import Dataset
+from ..contracts.sensor import ReadOptions
+from ..contracts.template import Template
+from ..matching.matcher import Matcher, Probe, entries_of
+from ..matching.scoring import Entries
+from ..matching.site import SiteCalibration
+from ..parallel import batched
+from ..pipeline import Job, OnError, Pipeline, Progress, raise_error
+
+_PAIRS_A_BATCH = 2_000_000
+
+
+class DescribedSet:
+    """`probes` is by the index of the sample. Samples that could not be read are not in it."""
+
+    def __init__(self, pipeline: Pipeline, dataset: Dataset, probes: Mapping[int, Probe]) -> None:
+        self.pipeline, self.dataset, self.probes = pipeline, dataset, probes
+        samples = dataset.samples
+        self.people = np.unique([each.person for each in samples], return_inverse=True)[1]
+        self.cameras = np.unique([str(each.camera) for each in samples], return_inverse=True)[1]
+        self.cues = [
+            cue.name
+            for cue in pipeline.cues
+            if any(isinstance(each.results.get(cue.name), Template) for each in probes.values())
+        ]
+        """Those that describe any sample."""
+
+    @classmethod
+    def read(
+        cls,
+        pipeline: Pipeline,
+        dataset: Dataset,
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+    ) -> Self:
+        used = {i for t in dataset.trials for part in (t.gallery, t.probes, t.train) for i in part}
+        jobs = [
+            Job(sample.source, ReadOptions(camera=sample.camera, kind=sample.kind), index)
+            for index, sample in enumerate(dataset.samples)
+            if index in used
+        ]
+        # A protocol asks who is who, however long ago the pictures were taken.
+        probes = {
+            item.tag: Probe(item.observation.source, item.observation.camera, 0, item.results)
+            for item in pipeline.run(jobs, on_error, progress)
+        }
+        return cls(pipeline, dataset, probes)
+
+    def only(self, indices: Sequence[int]) -> "DescribedSet":
+        return DescribedSet(self.pipeline, self.dataset, {i: self.probes[i] for i in indices})
+
+    def readable(self, indices: Sequence[int]) -> list[int]:
+        return [index for index in indices if index in self.probes]
+
+    def take(self, indices: Sequence[int]) -> list[Probe]:
+        return [self.probes[index] for index in indices]
+
+    def entries(self, indices: Sequence[int], people: Integers | None = None) -> dict[str, Entries]:
+        people = self.people[list(indices)] if people is None else people
+        probes = self.take(indices)
+        return {cue.name: entries_of(cue.name, probes, people)[1] for cue in self.pipeline.cues}
+
+    def matcher(
+        self,
+        gallery: Sequence[int],
+        site: SiteCalibration,
+        train: Sequence[int] = (),
+        apart: bool = False,
+    ) -> tuple[Matcher, list[int]]:
+        """Also a sample of each enrolled entry. `apart` enrolls every sample on its own."""
+        labels = np.arange(len(gallery)) if apart else self.people[list(gallery)]
+        _, first, entry = np.unique(labels, return_index=True, return_inverse=True)
+        samples = [gallery[index] for index in first]
+        names = [self.dataset.samples[index].person for index in samples]
+        training = self.entries(train) if train else None
+        return Matcher(self.pipeline, names, self.entries(gallery, entry), site, training), samples
+
+
+def in_batches(probes: Sequence[int], matcher: Matcher) -> Iterator[list[int]]:
+    return batched(probes, max(1, _PAIRS_A_BATCH // len(matcher.names)))

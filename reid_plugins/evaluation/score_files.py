@@ -1,0 +1,110 @@
+"""Partial scores as rows of `probe,candidate,cue,score[,truth]`."""
+
+import csv
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..contracts.arrays import Floats
+from ..errors import InputError
+from ..files import replacing
+from ..reading.tables import read_columns, to_numbers
+from .described import DescribedSet
+from .ranking import OnScores
+
+COLUMNS = ("probe", "candidate", "cue", "score")
+_MOST_CELLS = 50_000_000
+# A spreadsheet runs text that starts so; an apostrophe before it keeps it text.
+_ACTIVE = tuple("=+-@\t\r'")
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    probes: list[str]
+    candidates: list[str]
+    scores: dict[str, Floats]
+    """For each cue, probes × candidates; NaN where there is none."""
+    truth: dict[str, str]
+    """Who a probe really is, where the files say."""
+
+
+@contextmanager
+def score_writer(path: str | os.PathLike[str], described: DescribedSet) -> Iterator[OnScores]:
+    people = [_inert(sample.person) for sample in described.dataset.samples]
+
+    def write(probes: Sequence[int], entries: Sequence[int], scores: Mapping[str, Floats]) -> None:
+        order = np.argsort(described.people[list(entries)], kind="stable")
+        starts = np.unique(described.people[list(entries)][order], return_index=True)[1]
+        names = [people[entries[column]] for column in order[starts]]
+        for cue, values in scores.items():
+            if described.dataset.exclude_same_camera:
+                own = described.people, described.cameras
+                is_left_out = [each[list(probes)][:, None] == each[list(entries)] for each in own]
+                values = np.where(np.logical_and(*is_left_out), np.nan, values)
+            best = np.fmax.reduceat(values[:, order], starts, axis=1).tolist()
+            for probe, row in zip(probes, best, strict=True):
+                label, truth = _inert(described.probes[probe].source), people[probe]
+                writer.writerows(
+                    (label, name, _inert(cue), f"{score:.7g}", truth)
+                    for name, score in zip(names, row, strict=True)
+                    if not math.isnan(score)
+                )
+
+    with (
+        replacing(path) as partial,
+        partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow((*COLUMNS, "truth"))
+        yield write
+
+
+def read_scores(paths: Iterable[str | os.PathLike[str]]) -> ScoreTable:
+    """The rows of all the files, joined by the names of probes and candidates."""
+    numbering: list[dict[str, int]] = [{}, {}, {}]
+    files, truth = [], dict[str, str]()
+    for path in map(os.fspath, paths):
+        try:
+            table, lines = read_columns(path, COLUMNS, ("truth",))
+            values = to_numbers("score", table.pop("score"), lines)
+            texts = {name: list(map(_plain, cells)) for name, cells in table.items()}
+            for probe, person, line in zip(
+                texts["probe"], texts.get("truth", ()), lines, strict=False
+            ):
+                if person and truth.setdefault(probe, person) != person:
+                    raise InputError(f"line {line}: this probe's truth was '{truth[probe]}' before")
+            if not (is_usable := ~(abs(values) > 1e15)).all():
+                raise InputError(f"line {lines[is_usable.argmin()]}: the score is out of range")
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        cells = tuple(
+            np.array([known.setdefault(text, len(known)) for text in texts[name]])
+            for known, name in zip(numbering, ("cue", "probe", "candidate"), strict=True)
+        )
+        files.append((path, cells, values, lines))
+        if math.prod(map(len, numbering)) > _MOST_CELLS:
+            raise InputError(
+                f"{path}: cues × probes × candidates is over the limit of {_MOST_CELLS:,}"
+            )
+    scores = np.full([len(each) for each in numbering], np.nan)
+    for path, cells, values, lines in files:
+        scores[cells] = np.where(np.isnan(scores[cells]), values, scores[cells])
+        if (clashes := (scores[cells] != values) & np.isfinite(values)).any():
+            raise InputError(
+                f"{path}: line {lines[clashes.argmax()]}: this pair has two scores for one cue"
+            )
+    cues, probes, candidates = map(list, numbering)
+    return ScoreTable(probes, candidates, dict(zip(cues, scores, strict=True)), truth)
+
+
+def _inert(text: str) -> str:
+    return f"'{text}" if text.startswith(_ACTIVE) else text
+
+
+def _plain(cell: str) -> str:
+    text = cell.strip()
+    return text[1:] if text[:1] == "'" and text[1:].startswith(_ACTIVE) else text

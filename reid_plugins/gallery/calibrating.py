@@ -1,0 +1,67 @@
+"""What a gallery's calibration is learned from."""
+
+from collections import defaultdict
+
+import numpy as np
+import sqlalchemy as sa
+
+from ..contracts.dataset import Dataset, Sample
+from ..contracts.sensor import ReadOptions
+from ..cues import Description
+from ..errors import InputError
+from ..evaluation.described import DescribedSet
+from ..matching.adapting import PEOPLE_FOR_A_MEAN
+from ..matching.matcher import Probe, entries_of
+from ..matching.scoring import means_by_camera
+from ..matching.site import SiteCalibration
+from ..pipeline import Job, OnError, Pipeline, Progress
+from . import store
+from .packing import unpack_template
+from .schema import observations, templates
+
+_MOST_PEOPLE = 1000
+
+
+def described_gallery(connection: sa.Connection, pipeline: Pipeline) -> DescribedSet:
+    """The latest people who were enrolled more than once."""
+    store.check_fingerprints(connection, pipeline.cues)
+    person = observations.c.person_id
+    repeated = sa.select(person).group_by(person).having(sa.func.count() > 1)
+    chosen = repeated.order_by(person.desc()).limit(_MOST_PEOPLE)
+    query = sa.select(observations, templates).join(templates)
+    query = query.where(person.in_(chosen), templates.c.data.is_not(None))
+    results: dict[int, dict[str, Description]] = defaultdict(dict)
+    rows = {}
+    for row in connection.execute(query.order_by(observations.c.id)):
+        rows[row.id] = row
+        results[row.id][row.cue] = unpack_template(row.quality, row.shape, row.data)
+    samples = [Sample(row.source, str(row.person_id), row.camera) for row in rows.values()]
+    probes = (Probe(row.source, row.camera, row.time, results[id_]) for id_, row in rows.items())
+    return DescribedSet(pipeline, Dataset(samples, [], ""), dict(enumerate(probes)))
+
+
+def with_camera(
+    site: SiteCalibration,
+    pipeline: Pipeline,
+    options: ReadOptions,
+    folder: str,
+    on_error: OnError,
+    progress: Progress | None,
+) -> tuple[SiteCalibration, int]:
+    """With the mean of what one camera saw, whoever that was. Also counts the observations."""
+    jobs = [Job(source, options, None) for source in pipeline.reader.sources_in(folder)]
+    items = pipeline.run(jobs, on_error, progress)
+    probes = [Probe.of(item.observation, item.results, 0) for item in items]
+    means = {
+        cue.fingerprint: {**site.camera_means.get(cue.fingerprint, {}), **found}
+        for cue in pipeline.cues
+        if cue.cue.is_vector
+        if (found := means_by_camera(entries_of(cue.name, probes, np.arange(len(probes)))[1]))
+    }
+    if not means:
+        raise InputError(
+            f"{folder}: too little data: a camera's look takes {2 * PEOPLE_FOR_A_MEAN} "
+            "observations of different people, and a cue whose templates are vectors"
+        )
+    values = site.model_dump() | {"camera_means": site.camera_means | means}
+    return SiteCalibration.model_validate(values), len(probes)
