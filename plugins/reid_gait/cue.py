@@ -92,8 +92,8 @@ class Gait(Cue):
             axes = axes @ lda.fit(pca.transform(images), people).scalings_[:, : classes - 1]
         fitted = copy.copy(self)
         fitted._subspace = pca.mean_, axes
-        if axes.shape[1] != pca.n_components_:
-            fitted.calibration = Calibration.shipped(SHIPPED.parent, "lda")
+        if axes.shape[1] == pca.n_components_:
+            fitted.calibration = Calibration.shipped(SHIPPED.parent, "pca")
         return fitted
 
     def compare(self, probes: Templates, gallery: Templates) -> Floats:

@@ -10,7 +10,7 @@ import typer
 from ..errors import ConfigError
 from ..hints import As, BodyId, Camera, Family, Floor, Kind, Time, hints_of
 from ..matching.result import Match
-from .run import GalleryRun
+from .run import GalleryRun, Run
 
 Top = Annotated[int, typer.Option(min=1, help="How many candidates to list.")]
 Rerank = Annotated[
@@ -81,7 +81,7 @@ def identify(
             write_private(report, match_page(gallery, seen).encode())
 
 
-def show_match(run: GalleryRun, match: Match) -> None:
+def show_match(run: Run, match: Match) -> None:
     if run.as_json:
         run.result(match.to_dict())
         return

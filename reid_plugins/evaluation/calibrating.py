@@ -48,10 +48,10 @@ def calibrate(
         )
     costs = np.zeros(2)
     for fitted, held in ((people[::2], people[1::2]), (people[1::2], people[::2])):
-        learned = learn(described, _rehearsals(described, fitted), before)
-        trials = _rehearsals(described, held)
+        learned = learn(described, rehearsals(described, fitted), before)
+        trials = rehearsals(described, held)
         costs += [OpenSet(described, trials, each).cllr / 2 for each in (before, learned)]
-    trials = _rehearsals(described, people)
+    trials = rehearsals(described, people)
     site = learn(described, trials, before)
     site = site.model_copy(update={"weights": _rule_weights(described, trials[0], site)})
     terms = {cue.name: site.cues.get(cue.fingerprint) for cue in described.pipeline.cues}
@@ -98,7 +98,7 @@ def learn(
     return site.model_copy(update={"cues": before.cues | cues})
 
 
-def _rehearsals(described: DescribedSet, people: Integers) -> list[Trial]:
+def rehearsals(described: DescribedSet, people: Integers) -> list[Trial]:
     """Probes come from another camera than the enrolled observations, wherever there is one."""
     own: dict[int, list[int]] = {int(person): [] for person in people}
     for index in described.probes:

@@ -60,7 +60,7 @@ def fuse(
             learned = dict(zip(rehearsed.cues, found, strict=True))
         fused = panel.fuse(len(rows), _rows_of(table.scores, rows))
         order[rows] = order_of(fused, rule, settings.fusion, learned)
-        for at, row in enumerate(rows):
+        for at, row in enumerate(rows.tolist()):
             silent = panel.silences(fused, at)
             matches[row] = answer(
                 table.probes[row], table.candidates, fused, at, order[row], top, silent, settings

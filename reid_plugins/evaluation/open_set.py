@@ -58,7 +58,7 @@ class OpenSet:
         return cllr(self["matches"], self["non_matches"])
 
     def named_at(self, rates: Floats | float, cue: str = "") -> Floats:
-        """The enrolled named rightly by the best threshold on a cue's scores, or on the evidence."""
+        """The enrolled named rightly by the best threshold on a cue's scores, or on evidence."""
         leaders, is_enrolled = self[f"top {cue}"], self["is_enrolled"]
         right = np.where(self[f"is_right {cue}"], leaders, -np.inf)[is_enrolled]
         return share_above(right, leaders[~is_enrolled], rates)

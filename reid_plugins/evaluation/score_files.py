@@ -67,7 +67,7 @@ def read_scores(paths: Iterable[str | os.PathLike[str]]) -> ScoreTable:
     """The rows of all the files, joined by the names of probes and candidates."""
     numbering: list[dict[str, int]] = [{}, {}, {}]
     files, truth = [], dict[str, str]()
-    for path in map(os.fspath, paths):
+    for path in map(str, paths):
         try:
             table, lines = read_columns(path, COLUMNS, ("truth",))
             values = to_numbers("score", table.pop("score"), lines)

@@ -96,7 +96,7 @@ class Scorer:
         self._reranked: dict[Template, Floats] = {}
 
     def rerank_for(self, probes: Entries) -> None:
-        """From now on, these probes' scores follow the k-reciprocal order, if it is a vector cue."""
+        """From now on, these probes' scores of a vector cue follow the k-reciprocal order."""
         from .reranking import rerank
 
         if probes and self.cue.is_vector:

@@ -1,0 +1,97 @@
+"""Rebuilds the shipped statistics and calibrations: `python benchmarks/refit.py [PART…]`.
+
+Only people whom no benchmark tests are used.
+"""
+
+import csv
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from common import dataset, describe, find
+
+from reid_anthropometry import body, cues, priors
+from reid_plugins import Dataset, Host, Pipeline, Trial
+from reid_plugins.evaluation.calibrating import learn, rehearsals
+from reid_plugins.matching.site import SiteCalibration
+from reid_plugins.trainer import split_people
+
+PLUGINS = Path(__file__).parents[1] / "plugins"
+# Each cue is measured where it is at home. This share of its separation is expected elsewhere.
+ELSEWHERE = 0.75
+
+
+def everything(labelled: Dataset, samples: list) -> Dataset:
+    return replace(labelled, samples=samples, trials=[Trial(range(len(samples)), [])])
+
+
+def calibrate(plugin: str, described, trials=None) -> None:
+    trials = trials or rehearsals(described, np.unique(described.people))
+    site = learn(described, trials, SiteCalibration())
+    file = PLUGINS / plugin / "weights" / "calibration.json"
+    entries = json.loads(file.read_text())
+    for cue in described.pipeline.cues:
+        terms = site.cues[cue.fingerprint].model_dump()
+        terms["separation"] *= ELSEWHERE
+        entries[cue.name] = {name: round(value, 3) for name, value in terms.items()}
+        print(cue.name, entries[cue.name])
+    file.write_text(json.dumps(entries, indent=2) + "\n")
+
+
+def skeletons() -> None:
+    kgbd = dataset("kgbd")
+    samples = split_people(kgbd, 0)[0]
+    generic = {"anthropometry": {"statistics": "generic"}, "skeleton-gait": {"statistics": "generic"}}
+    described = describe(everything(kgbd, samples), {"cues": generic})
+    entries = described.entries(list(described.probes))
+    for cue in described.pipeline.cues:
+        values, errors, _ = cues.unpacked(entries[cue.name].templates)
+        people, names = entries[cue.name].people, np.array(cue.cue.names)
+        firsts = values[np.unique(people, return_index=True)[1]]
+        shifted = type(cue.cue).generic().shifted_to(firsts, names[:, None] == names, 100)
+        fitted = shifted.refitted(values, errors, people, prior=0.1)
+        arrays = {n: getattr(fitted, n).astype("f") for n in ("mean", "between", "within", "typical")}
+        np.savez_compressed(priors.WEIGHTS / f"{cue.name}.npz", **arrays)
+    described.pipeline = Pipeline({"cues": {name: {} for name in generic}})
+    calibrate("reid_anthropometry", described)
+    with (find("kgbd") / "person-data.csv").open() as file:
+        heights = {row["Individual"]: row["Height"] for row in csv.DictReader(file)}
+    firsts = {sample.person: sample for sample in samples if heights.get(sample.person)}
+    measured = {n: body.measures(described.pipeline.observe(s.source)) for n, s in firsts.items()}
+    gaps = [float(heights[name]) - each["floor to head"].value for name, each in measured.items()]
+    print(f"the crown lies {np.median(gaps):.3f} m over the head joint")
+
+
+def clothing() -> None:
+    market = dataset("market1501")
+    held_out = everything(market, split_people(market, None)[1])
+    methods = {name: {"use": "clothing", "method": name} for name in ("network", "classic")}
+    calibrate("reid_clothing", describe(held_out, {"cues": methods}))
+
+
+def gait() -> None:
+    casia = dataset("casia-b")
+    samples = split_people(casia, 0)[0][::7]
+    # Each view stands for a camera.
+    samples = [replace(sample, camera=Path(sample.source).name) for sample in samples]
+    methods = {name: {"use": "gait", "method": name} for name in ("network", "pca", "pca-lda")}
+    calibrate("reid_gait", describe(everything(casia, samples), {"cues": methods}))
+
+
+def face() -> None:
+    orl = dataset("orl")
+    own = {f"s{number}" for number in range(1, 21)}
+    trials = [
+        Trial(*([i for i in part if orl.samples[i].person in own] for part in (t.gallery, t.probes)))
+        for t in orl.trials[::4]
+    ]
+    for matcher in ("gradients", "pixels", "coupled", "mds"):
+        config = {"cues": {matcher: {"use": "face", "matcher": matcher}}}
+        calibrate("reid_face", describe(replace(orl, trials=trials), config), trials)
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("skeletons", "clothing", "gait", "face"):
+        globals()[part]()
