@@ -43,12 +43,16 @@ def with_people(described: DescribedSet, names: Container[str]) -> DescribedSet:
     def own(indices: list[int]) -> list[int]:
         return [index for index in indices if samples[index].person in names]
 
-    trials = [replace(t, gallery=own(t.gallery), probes=own(t.probes)) for t in described.dataset.trials]
+    trials = [
+        replace(t, gallery=own(t.gallery), probes=own(t.probes)) for t in described.dataset.trials
+    ]
     return with_trials(described, trials)
 
 
 def with_trials(described: DescribedSet, trials: list) -> DescribedSet:
-    return DescribedSet(described.pipeline, replace(described.dataset, trials=trials), described.probes)
+    return DescribedSet(
+        described.pipeline, replace(described.dataset, trials=trials), described.probes
+    )
 
 
 def with_config(described: DescribedSet, config: ConfigSource) -> DescribedSet:

@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from common import dataset, describe, find
 
+from common import dataset, describe, find
 from reid_anthropometry import body, cues, priors
-from reid_plugins import Dataset, Host, Pipeline, Trial
+from reid_plugins import Dataset, Pipeline, Trial
 from reid_plugins.evaluation.calibrating import learn, rehearsals
 from reid_plugins.matching.site import SiteCalibration
 from reid_plugins.trainer import split_people
@@ -43,7 +43,10 @@ def calibrate(plugin: str, described, trials=None) -> None:
 def skeletons() -> None:
     kgbd = dataset("kgbd")
     samples = split_people(kgbd, 0)[0]
-    generic = {"anthropometry": {"statistics": "generic"}, "skeleton-gait": {"statistics": "generic"}}
+    generic = {
+        "anthropometry": {"statistics": "generic"},
+        "skeleton-gait": {"statistics": "generic"},
+    }
     described = describe(everything(kgbd, samples), {"cues": generic})
     entries = described.entries(list(described.probes))
     for cue in described.pipeline.cues:
@@ -52,7 +55,9 @@ def skeletons() -> None:
         firsts = values[np.unique(people, return_index=True)[1]]
         shifted = type(cue.cue).generic().shifted_to(firsts, names[:, None] == names, 100)
         fitted = shifted.refitted(values, errors, people, prior=0.1)
-        arrays = {n: getattr(fitted, n).astype("f") for n in ("mean", "between", "within", "typical")}
+        arrays = {
+            n: getattr(fitted, n).astype("f") for n in ("mean", "between", "within", "typical")
+        }
         np.savez_compressed(priors.WEIGHTS / f"{cue.name}.npz", **arrays)
     described.pipeline = Pipeline({"cues": {name: {} for name in generic}})
     calibrate("reid_anthropometry", described)
@@ -84,7 +89,9 @@ def face() -> None:
     orl = dataset("orl")
     own = {f"s{number}" for number in range(1, 21)}
     trials = [
-        Trial(*([i for i in part if orl.samples[i].person in own] for part in (t.gallery, t.probes)))
+        Trial(
+            *([i for i in part if orl.samples[i].person in own] for part in (t.gallery, t.probes))
+        )
         for t in orl.trials[::4]
     ]
     for matcher in ("gradients", "pixels", "coupled", "mds"):
