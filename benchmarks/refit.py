@@ -33,7 +33,7 @@ def calibrate(plugin: str, described, trials=None) -> None:
     file = PLUGINS / plugin / "weights" / "calibration.json"
     entries = json.loads(file.read_text())
     for cue in described.pipeline.cues:
-        terms = site.cues[cue.fingerprint].model_dump()
+        terms = site.cues[cue.fingerprint].model_dump(exclude={"drift"})
         terms["separation"] *= ELSEWHERE
         entries[cue.name] = {name: round(value, 3) for name, value in terms.items()}
         print(cue.name, entries[cue.name])

@@ -12,7 +12,7 @@ from .skeletal import ANKLE_HEIGHT, IN_EACH_VIEW, OVER_THE_FLOOR, skeletal_measu
 NAMES = (*IN_EACH_VIEW * len(VIEWS), *OVER_THE_FLOOR, *surface.NAMES)
 _JOINT_NOISE, _SURFACE_NOISE = 0.012, 0.012
 # Fitted on KGBD's people 1–82: their stated heights against the Kinect v1 head joint.
-_CROWN_OVER_HEAD = 0.14
+_CROWN_OVER_HEAD = 0.125
 
 
 def skeleton_of(observation: Observation) -> Skeleton | None:

@@ -25,6 +25,8 @@ class Calibration(Options):
     mean: float
     """Of the scores between different people."""
     deviation: float = Field(gt=0)
+    drift: float = Field(default=1.0, ge=0)
+    """By how many deviations that mean may differ at another site."""
     tail: float = Field(default=0.8, ge=0, le=3)
     """The power that makes their upper tail normal; under 1 for a heavy one."""
     separation: float = Field(ge=0)

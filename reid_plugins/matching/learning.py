@@ -9,6 +9,7 @@ from ..contracts.cue import Calibration
 from .evidence import Calibrator, evidence_of, separation_of
 from .scoring import PersonScores
 
+_DRIFT_AT_ITS_OWN_SITE = 0.25
 # Each free term: its bounds, and how far from its usual value it is expected to lie.
 _TERMS = {
     "separation": ((0.0, 8.0), 1.5),
@@ -35,7 +36,7 @@ def learn_calibration(pairs: Floats, people: int, sites: Sequence[Calibrator]) -
         name: float(np.mean([getattr(each.standardise, name) for each in sites]))
         for name in ("mean", "deviation", "tail")
     }
-    usual = Calibration(**scale, separation=max(0.0, float(standard.mean())))
+    usual = Calibration(**scale, drift=_DRIFT_AT_ITS_OWN_SITE, separation=max(0.0, float(standard.mean())))
     start = np.array([getattr(usual, name) for name in _TERMS])
     bounds, reach = zip(*_TERMS.values(), strict=True)
 

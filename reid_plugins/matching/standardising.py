@@ -13,13 +13,14 @@ from ..contracts.cue import Calibration
 
 # How many observed scores each prior is worth.
 _SITE_PRIOR = 6
-_PERSON_MEAN_PRIOR = 8
-_PERSON_SPREAD_PRIOR = 100
+_PERSON_PRIOR = 8
 _PROBE_MEAN_PRIOR = 3
-_PROBE_SPREAD_PRIOR = 24
-_TAIL_PRIOR = 1500
+_PROBE_SPREAD_PRIOR = 60
+_TAIL_PRIOR = 300
+# The share of the cohort that is near a person, and how much of their excess is taken off.
+_NEAREST, _COMMONNESS = 0.2, 0.3
 _DEFAULT_TAIL = 0.7
-_TAILS = np.linspace(0.02, 2, 100)
+_TAILS = np.linspace(0.02, 1.4, 70)
 
 
 def best_of(counts: Integers) -> Floats:
@@ -34,21 +35,29 @@ class Standardiser:
         seen, gain = known.sum(axis=0), best_of(counts)
         self.mean, self.deviation = (prior.mean, prior.deviation) if prior else (0.0, 1.0)
         self.tail = prior.tail if prior else _DEFAULT_TAIL
+        doubt = prior.drift**2 if prior else 1e6
+        # At another site everyone shares its light and background, so scores there run higher.
+        self.mean += prior.drift * prior.deviation / 2 if prior else 0
         if known.sum() > 1:
-            others = known.any(axis=1).sum() - 1
+            others = max(1, int(known.any(axis=1).sum()) - 1)
             trust = others / (others + _SITE_PRIOR) if prior else 1
             deviation = max(float(np.nanstd(cohort)), 1e-6)
-            mean = float(np.nanmean(cohort - deviation * gain))
-            self.mean += trust * (mean - self.mean)
             self.deviation += trust * (deviation - self.deviation)
+            chance = 2 / others / (others + 1) + 0.4 / (others + 1)
+            mean = float(np.nanmean(cohort - self.deviation * gain))
+            self.mean += doubt / (doubt + chance) * (mean - self.mean)
+            doubt *= chance / (doubt + chance)
+        self._mean_prior = 1 / (1 / _PROBE_MEAN_PRIOR + doubt)
 
-        # Someone in a dark coat resembles many, and resembles some of them closely.
+        # Someone in a dark coat resembles many closely. It is their nearest who get mistaken.
         expected = self.mean + self.deviation * gain
-        centres = expected + np.nansum(cohort - expected, axis=0) / (seen + _PERSON_MEAN_PRIOR)
-        squares = np.nansum((cohort - centres) ** 2, axis=0)
-        variances = squares + _PERSON_SPREAD_PRIOR * self.deviation**2
-        self._centres = centres.astype(np.float32)
-        self._scales = np.sqrt(variances / (seen + _PERSON_SPREAD_PRIOR)).astype(np.float32)
+        nearest = np.sort(np.where(known, cohort - expected, -np.inf), axis=0)
+        nearest = nearest[-max(1, round(_NEAREST * len(cohort))) :].mean(axis=0)
+        commonness = np.zeros(len(counts))
+        if (has := np.isfinite(nearest)).any():
+            commonness[has] = nearest[has] - nearest[has].mean()
+        shifts = _COMMONNESS * commonness * seen / (seen + _PERSON_PRIOR)
+        self._centres = (expected + shifts).astype(np.float32)
 
         if (pairs := int(known.sum())) >= 50:
             measured = _tail_of(self._centred(cohort)[known], max(8, len(cohort) // 4))
@@ -59,12 +68,12 @@ class Standardiser:
 
     def _centred(self, scores: Floats) -> Floats:
         """Each score against the probe's scores for everyone else."""
-        z = (scores - self._centres) / self._scales
+        z = (scores - self._centres) / np.float32(self.deviation)
         known = np.isfinite(z)
         # The true match is among "everyone else" for all but one, and must not set the scale.
         tame = np.where(known, z, 0).clip(-4, 4)
         others = (known.sum(axis=1, keepdims=True) - 1).clip(0).astype(np.float32)
-        weight = others + _PROBE_MEAN_PRIOR
+        weight = others + np.float32(self._mean_prior)
         total = tame.sum(axis=1, keepdims=True) - tame
         squares = (tame * tame).sum(axis=1, keepdims=True) - tame * tame
         mean = total / weight
