@@ -51,7 +51,7 @@ class OpenSet:
         return self._arrays[name]
 
     def __bool__(self) -> bool:
-        return bool(self._arrays) and 0 < self["is_enrolled"].mean() < 1
+        return bool(self._arrays and 0 < self["is_enrolled"].mean() < 1)
 
     @property
     def cllr(self) -> float:

@@ -36,7 +36,9 @@ def learn_calibration(pairs: Floats, people: int, sites: Sequence[Calibrator]) -
         name: float(np.mean([getattr(each.standardise, name) for each in sites]))
         for name in ("mean", "deviation", "tail")
     }
-    usual = Calibration(**scale, drift=_DRIFT_AT_ITS_OWN_SITE, separation=max(0.0, float(standard.mean())))
+    usual = Calibration(
+        **scale, drift=_DRIFT_AT_ITS_OWN_SITE, separation=max(0.0, float(standard.mean()))
+    )
     start = np.array([getattr(usual, name) for name in _TERMS])
     bounds, reach = zip(*_TERMS.values(), strict=True)
 

@@ -1,0 +1,88 @@
+"""Drawn people, and the command line."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import PIL.Image
+from onnx import TensorProto, helper
+from typer.testing import CliRunner
+
+from reid_plugins import Cue, CueSpec, Host, Template, hookimpl
+from reid_plugins.cli.main import build_app
+
+CLASSIC = {"cues": {"clothing": {"preset": "classic"}}}
+REID = [sys.executable, "-m", "reid_plugins"]
+
+
+def crop(person, view=0):
+    """A figure in bands of its own colours; each view has other light, noise and background."""
+    own, rng = np.random.default_rng([7, person]), np.random.default_rng([person, view])
+    picture = rng.normal(120, 12, (128, 56, 3))
+    for top, bottom in ((4, 20), (20, 44), (44, 68), (68, 98), (98, 124)):
+        picture[top:bottom, 8:48] = own.uniform(20, 235, 3)
+    picture = picture * rng.uniform(0.92, 1.08) + rng.normal(0, 4, picture.shape)
+    return np.roll(picture, rng.integers(-2, 3), axis=1).clip(0, 255).astype(np.uint8)
+
+
+def save(path, pixels):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    PIL.Image.fromarray(pixels).save(path)
+    return path
+
+
+def write_people(folder, count, views=2):
+    for person in range(count):
+        for view in range(views):
+            save(folder / f"person-{person}" / f"{view}.png", crop(person, view))
+    return folder
+
+
+def reid(*arguments, status=0, host=None, typed=None):
+    """In this process. An uncaught exception, which would be a traceback, fails the test."""
+    arguments = list(map(str, arguments))
+    result = CliRunner().invoke(build_app(host or Host()), arguments, typed, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def reid_json(*arguments, **options):
+    return [json.loads(line) for line in reid(*arguments, "--json", **options).stdout.splitlines()]
+
+
+def reid_process(*arguments, **options):
+    return subprocess.run([*REID, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def host_with(**cues):
+    class Plugin:
+        @hookimpl
+        def register_cues(self):
+            return [CueSpec(name, cue) for name, cue in cues.items()]
+
+    return Host([Plugin()])
+
+
+class Bands(Cue):
+    def describe(self, observations):
+        return [Template(each.crops[0][::8, 28].ravel() - 128.0) for each in observations]
+
+
+def write_pooling_network(path, shape):
+    """Means over a 4 × 4 grid: a real ONNX embedder whose output has a closed form."""
+    cell = [shape[2] // 4, shape[3] // 4]
+    nodes = [
+        helper.make_node("AveragePool", ["x"], ["pooled"], kernel_shape=cell, strides=cell),
+        helper.make_node("Flatten", ["pooled"], ["y"]),
+    ]
+    ends = [
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, dimensions)]
+        for name, dimensions in (("x", shape), ("y", [shape[0], 16 * shape[1]]))
+    ]
+    graph = helper.make_graph(nodes, "pooling", *ends)
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), path
+    )
+    return path

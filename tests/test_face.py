@@ -1,0 +1,104 @@
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from helpers import crop, write_pooling_network
+from reid_face import SFACE
+from reid_plugins import ConfigError, Gallery, Observation, Pipeline, Template, evaluate, read_image
+
+
+@pytest.fixture
+def face(data):
+    return lambda person, view: read_image(data("orl") / f"s{person}" / f"{view}.pgm")
+
+
+def shrunk(picture, width):
+    return cv2.resize(picture, None, fx=width / 92, fy=width / 92, interpolation=cv2.INTER_AREA)
+
+
+def describe(**modalities):
+    return Pipeline({"cues": {"face": {}}}).cues[0].describe([Observation(**modalities)])[0]
+
+
+def share_found(face, probe, **options):
+    """People 21 to 40, on whom nothing was tuned."""
+    with Gallery(f"{len(list(Path().iterdir()))}.db", {"cues": {"face": options}}) as gallery:
+        for person in range(21, 41):
+            gallery.enroll(str(person), *(face(person, v) for v in range(1, 6)), kind="face")
+        pairs = [(person, view) for person in range(21, 41) for view in (7, 9)]
+        matches = gallery.identify_many([Observation(faces=probe(face(*each))) for each in pairs])
+        return np.mean(
+            [m.candidates[0].identity == str(p) for m, (p, _) in zip(matches, pairs, strict=True)]
+        )
+
+
+@pytest.mark.parametrize("matcher", ["gradients", "pixels", "coupled", "mds"])
+def test_each_matcher_at_16_pixels(face, matcher):
+    assert share_found(face, lambda picture: [shrunk(picture, 16)], matcher=matcher) >= 0.8
+
+
+@pytest.mark.parametrize("frames", ["pool", "best", "super-resolution"])
+def test_each_way_of_joining_frames(face, frames):
+    def probe(picture):
+        return [
+            shrunk(np.roll(picture, shift, (0, 1)), 12)
+            for shift in ((0, 0), (3, 0), (0, 3), (-3, -3))
+        ]
+
+    assert share_found(face, probe, frames=frames) >= 0.8
+
+
+def test_side_light_and_misalignment(face):
+    def probe(picture):
+        lit = picture * np.linspace(0.35, 1, 92)[:, None]
+        return [shrunk(np.roll(lit, (4, -4), (0, 1)).astype(np.uint8), 16)]
+
+    assert share_found(face, probe) >= 0.8
+
+
+def test_a_loose_crop(face):
+    def probe(picture):
+        return [shrunk(cv2.copyMakeBorder(picture, 30, 30, 40, 40, cv2.BORDER_REPLICATE), 24)]
+
+    assert share_found(face, probe) >= 0.75
+
+
+def test_faces_are_found_in_person_crops_and_backs_are_not(face, data, with_models):
+    def with_head(picture):
+        body, head = cv2.resize(crop(1), (80, 190)), shrunk(picture, 22)
+        body[4 : 4 + len(head), 29:51] = head
+        return body
+
+    found = [describe(crops=[with_head(face(person, 1))]) for person in range(1, 41)]
+    assert np.mean([isinstance(each, Template) for each in found]) >= 0.9
+    backs = [
+        describe(crops=[read_image(f)]) for f in sorted(data("viper").glob("*/*_180.bmp"))[:60]
+    ]
+    assert np.mean([isinstance(each, Template) for each in backs]) <= 0.05
+
+
+def test_quality_falls_with_size_and_blur(face):
+    sharp = face(1, 1)
+    pictures = sharp, shrunk(sharp, 12), cv2.GaussianBlur(sharp, (0, 0), 6)
+    best, *worse = (describe(faces=[each]).quality for each in pictures)
+    assert best > max(worse)
+    assert "too small" in describe(faces=[shrunk(sharp, 5)]).reason
+
+
+def test_sface_is_used_once_it_is_there(monkeypatch):
+    with pytest.raises(ConfigError, match="reid models pull sface"):
+        Pipeline({"cues": {"face": {"matcher": "sface"}}})
+    monkeypatch.setenv("REID_MODELS", ".")
+    write_pooling_network(Path(SFACE.file_name), [1, 3, 112, 112])
+    reddish = (crop(1)[:64] * (1, 0.5, 0.2)).astype(np.uint8)
+    red, green, blue = describe(faces=[reddish]).data.reshape(3, 16).sum(axis=1)
+    # SFace takes RGB.
+    assert red > green > blue
+
+
+def test_orl(data):
+    conditions = evaluate("orl", data("orl"), {"cues": {"face": {}}})["conditions"]
+    assert conditions["16 px, 1 enrolled"]["rank1"] >= 0.82
+    assert conditions["16 px, 5 enrolled"]["rank1"] >= 0.96

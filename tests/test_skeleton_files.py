@@ -1,0 +1,144 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from helpers import reid, reid_json
+from reid_plugins import InputError, Pipeline, ReadOptions
+from reid_simulator.walker import Walker
+
+V1 = {"HipCenter": "pelvis", "Spine": "spine_navel", "ShoulderCenter": "neck", "Head": "head"} | {
+    f"{joint}{side}": f"{joint}_{side}".lower()
+    for limb in (("Shoulder", "Elbow", "Wrist", "Hand"), ("Hip", "Knee", "Ankle", "Foot"))
+    for side in ("Left", "Right")
+    for joint in limb
+}
+WALKER = Walker.numbered(3)
+
+
+def poses(walker=WALKER, frames=90):
+    """Towards a Kinect v1 one metre up: y is up, and the walker's left is at negative x."""
+    for frame in range(frames):
+        strides = frame / 30 * walker.cadence / 2
+        joints = walker.joints(2 * np.pi * strides)
+        shift = np.array([0, -1, 5 - strides * walker.stride])
+        yield frame / 30, {name: joints[ours] * (-1, 1, -1) + shift for name, ours in V1.items()}
+
+
+def csv_text(change=lambda place: place, body="7", **options):
+    return "time,body,joint,x,y,z\n" + "".join(
+        f"{time:.4f},{body},{name},{','.join(f'{v:.4f}' for v in change(place))}\n"
+        for time, joints in poses(**options)
+        for name, place in joints.items()
+    )
+
+
+def read(text, name="walk.csv", encoding="utf-8", **options):
+    Path(name).write_bytes(text.encode(encoding))
+    return Pipeline().observe(name, ReadOptions(**options)).skeleton
+
+
+def test_measures_in_centimetres_are_the_walkers_own():
+    Path("walk.csv").write_text(csv_text())
+    found = {
+        n: each["value"] for n, each in reid_json("measure", "walk.csv")[0]["measures"].items()
+    }
+    assert found["left thigh"] == pytest.approx(100 * WALKER.thigh, abs=0.1)
+    assert found["right forearm"] == pytest.approx(100 * WALKER.forearm, abs=0.1)
+    assert found["shoulder width"] == pytest.approx(100 * WALKER.shoulder_width, abs=0.1)
+    assert found["height"] == pytest.approx(100 * WALKER.height, abs=6)
+    assert found["cadence"] == pytest.approx(60 * WALKER.cadence, rel=0.02)
+    assert found["stride"] == pytest.approx(100 * WALKER.stride, rel=0.08)
+
+
+@pytest.mark.parametrize(
+    ("change", "encoding"),
+    [
+        (lambda t: t.replace(",", ";").replace(".", ","), "utf-8-sig"),
+        (lambda t: t.replace("\n", "\r\n") + "\r\n", "utf-8"),
+        (lambda t: t.replace(",", "\t"), "utf-16"),
+        (lambda t: t.replace("Left", "_LEFT").upper(), "utf-8"),
+        (lambda t: t.replace(",", ", "), "utf-8"),
+        (lambda t: "\n".join([t.split()[0], *t.split()[:0:-1]]), "utf-8"),
+    ],
+)
+def test_a_csv_as_people_save_it(change, encoding):
+    clean = read(csv_text(frames=9))
+    other = read(change(csv_text(frames=9)), encoding=encoding)
+    np.testing.assert_array_equal(other.positions, clean.positions)
+    assert other.family == "kinect-v1"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda place: place * 1000, "metres"),
+        (lambda place: place * 100, "metres"),
+        (lambda place: place * (1, -1, 1), "up"),
+        (lambda place: place[[0, 2, 1]], "up"),
+    ],
+)
+def test_wrong_units_or_axes_are_refused(change, message):
+    with pytest.raises(InputError, match=rf"walk\.csv: .*{message}"):
+        read(csv_text(change, frames=9))
+
+
+def test_several_bodies_need_a_choice():
+    both = csv_text(frames=20) + csv_text(body="8", walker=Walker.numbered(4), frames=20)[22:]
+    with pytest.raises(InputError, match=r"several people: 7 .*, 8 .*--body"):
+        read(both)
+    np.testing.assert_array_equal(
+        read(both, body="7").positions, read(csv_text(frames=20)).positions
+    )
+
+
+def test_kgbd_text_equals_the_csv():
+    lines = [
+        f"{name};{';'.join(f'{v:.4f}' for v in joints[name])}\r\n"
+        for _, joints in poses(frames=9)
+        for name in ["Head", *(each for each in V1 if each != "Head")]
+    ]
+    found = read("".join(lines), "1.txt")
+    np.testing.assert_allclose(found.positions, read(csv_text(frames=9)).positions)
+
+
+def test_ntu_is_kinect_v2(caplog):
+    order = [*V1, "ShoulderCenter", "HandLeft", "HandLeft", "HandRight", "HandRight"]
+    frames = [
+        "1\n72057594 0 1 1 1 1 0 0.1 0.1 2\n25\n"
+        + "".join(f"{' '.join(map(str, joints[name]))} 0 0 0 0 0 0 0 0 2\n" for name in order)
+        for _, joints in poses(frames=6)
+    ]
+    found, expected = read("6\n" + "".join(frames), "a.skeleton"), read(csv_text(frames=6))
+    assert found.family == "kinect-v2"
+    knee = [each.positions[:, each.joints.index("knee_left")] for each in (found, expected)]
+    np.testing.assert_allclose(*knee, atol=1e-4)
+    assert len(read("6\n" + "".join(frames)[:-200], "b.skeleton").times) == 5
+    assert "cut short" in caplog.text
+
+
+def test_skeleton_files_enroll_and_identify_like_any_other():
+    for number in range(1, 7):
+        Path(f"people/{number}").mkdir(parents=True)
+        Path(f"people/{number}/walk.csv").write_text(csv_text(walker=Walker.numbered(number)))
+    rng = np.random.default_rng(0)
+    Path("probe.csv").write_text(csv_text(lambda place: place + rng.normal(0, 0.005, 3)))
+    reid("enroll", "people")
+    first = reid_json("identify", "probe.csv")[0]["candidates"][0]
+    assert (first["identity"], set(first["cues"])) == ("3", {"anthropometry", "skeleton-gait"})
+
+
+SHORT = csv_text(frames=3)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(0, len(SHORT)), st.integers(0, 40), st.text(',;\n"-e9.n\0', max_size=6))
+def test_damage_gives_a_skeleton_or_an_error_that_names_the_file(at, cut, junk):
+    try:
+        outcome = read(SHORT[:at] + junk + SHORT[at + cut :]).family
+    except InputError as error:
+        outcome = str(error)
+    assert outcome == "kinect-v1" or outcome.startswith("walk.csv: ")
+    assert "failed" not in outcome
