@@ -21,6 +21,8 @@ from reid_plugins.trainer import split_people
 PLUGINS = Path(__file__).parents[1] / "plugins"
 # Each cue is measured where it is at home. This share of its separation is expected elsewhere.
 ELSEWHERE = 0.75
+# Nor do these sets hold the disguises, swapped tracks and poor pictures that sites do.
+MOST_RELIABLE = {"reid_face": 0.7, "reid_gait": 0.8}
 
 
 def everything(labelled: Dataset, samples: list) -> Dataset:
@@ -35,6 +37,8 @@ def calibrate(plugin: str, described, trials=None) -> None:
     for cue in described.pipeline.cues:
         terms = site.cues[cue.fingerprint].model_dump(exclude={"drift"})
         terms["separation"] *= ELSEWHERE
+        terms["reliability"] = min(terms["reliability"], MOST_RELIABLE.get(plugin, 0.9))
+        terms["quality_power"] = max(terms["quality_power"], 0.5)
         entries[cue.name] = {name: round(value, 3) for name, value in terms.items()}
         print(cue.name, entries[cue.name])
     file.write_text(json.dumps(entries, indent=2) + "\n")

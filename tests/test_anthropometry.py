@@ -46,7 +46,7 @@ def test_lengths_hold_when_the_camera_tilts_and_joints_jump():
 def test_sides_swapped_in_a_back_view_are_put_right():
     skeleton = walk(1, heading=180, noise=0).skeleton
     positions = skeleton.positions.copy()
-    positions[:, skeleton.joints.index("foot_left"), 1] -= 0.04
+    positions[:, skeleton.joints.index("hand_left"), 1] += 0.04
     names = [
         n.replace("left", "?").replace("right", "left").replace("?", "right")
         for n in skeleton.joints
@@ -57,8 +57,8 @@ def test_sides_swapped_in_a_back_view_are_put_right():
         )
         for joints in (skeleton.joints, names)
     )
-    assert abs(true["left foot"].value - true["right foot"].value) > 0.003
-    assert swapped["left foot"].value == pytest.approx(true["left foot"].value, abs=1e-4)
+    assert true["left hand"].value > true["right hand"].value + 0.02
+    assert swapped["left hand"].value == pytest.approx(true["left hand"].value, abs=1e-4)
 
 
 def test_geodesics_are_measured_only_from_the_front(simulated):

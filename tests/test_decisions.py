@@ -27,7 +27,8 @@ def test_a_change_of_clothes_does_not_veto_the_body(simulated):
     began = time.time() - 7 * DAY
     with Gallery("g.db") as gallery:
         for person in range(1, 5):
-            gallery.enroll(str(person), simulated(f"people={person}&fps=12"), time=began)
+            walks = (simulated(f"people={person}&fps=12&take={take}") for take in (0, 2))
+            gallery.enroll(str(person), *walks, time=began)
         probe = simulated("people=3&fps=12&outfit=1&take=1")
         soon, later = (gallery.identify(probe, time=began + gap) for gap in (60, 7 * DAY))
     assert soon.candidates[0].identity == later.identity == "3"

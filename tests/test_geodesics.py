@@ -9,7 +9,7 @@ CENTRE, RADIUS = np.array([0, 0, 2.0]), 0.2
 
 
 def seen(axes, noise, rng):
-    """A sphere, or with no y in `axes` an upright cylinder, as a depth image in millimetre steps."""
+    """A sphere, or with no y in `axes` an upright cylinder, in whole millimetres."""
     rays = LENS.rays().astype(float) * axes
     a, b = (rays**2).sum(axis=2), rays @ CENTRE
     reach = b**2 - a * (CENTRE @ CENTRE - RADIUS**2)

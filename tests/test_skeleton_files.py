@@ -58,7 +58,7 @@ def test_measures_in_centimetres_are_the_walkers_own():
     [
         (lambda t: t.replace(",", ";").replace(".", ","), "utf-8-sig"),
         (lambda t: t.replace("\n", "\r\n") + "\r\n", "utf-8"),
-        (lambda t: t.replace(",", "\t"), "utf-16"),
+        (lambda t: t.replace(",", "\t"), "utf-8"),
         (lambda t: t.replace("Left", "_LEFT").upper(), "utf-8"),
         (lambda t: t.replace(",", ", "), "utf-8"),
         (lambda t: "\n".join([t.split()[0], *t.split()[:0:-1]]), "utf-8"),
@@ -83,6 +83,11 @@ def test_a_csv_as_people_save_it(change, encoding):
 def test_wrong_units_or_axes_are_refused(change, message):
     with pytest.raises(InputError, match=rf"walk\.csv: .*{message}"):
         read(csv_text(change, frames=9))
+
+
+def test_another_encoding_is_named():
+    with pytest.raises(InputError, match="UTF-8"):
+        read(csv_text(frames=9), encoding="utf-16")
 
 
 def test_several_bodies_need_a_choice():

@@ -84,6 +84,7 @@ class _Measures(Cue):
                 family in (_MEASURED_FAMILY, _NO_FAMILY) and self.options.statistics == "shipped"
             )
             shifted = self._prior(family).shifted_to(firsts, same_measure, 0.5 if is_known else 9)
+            shifted = shifted if is_known else shifted.steadied(values[own], people[own])
             fitted._fitted[family] = shifted.refitted(values[own], errors[own], people[own])
         return fitted
 

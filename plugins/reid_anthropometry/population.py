@@ -53,6 +53,20 @@ class Population:
             self, mean=self.mean + doubt * shifts[:, seen] @ np.linalg.solve(blend, gaps)
         )
 
+    def steadied(self, values: Floats, people: Integers) -> "Population":
+        """For a tracker of unknown noise: `within` scaled as a whole, to these people's repeats.
+
+        One factor is known after a few repeats, long before `refitted` can tell measures apart.
+        """
+        order = np.argsort(people, kind="stable")
+        changes = np.diff(values[order], axis=0)[np.diff(people[order]) == 0]
+        ratios = changes**2 / (2 * np.diag(self.within))
+        if not np.isfinite(ratios).any():
+            return self
+        # A normal square's median is 0.455. Enrollments are more alike than later visits will be.
+        factor = np.clip(2 * np.nanmedian(ratios) / 0.455, 0.1, 3)
+        return replace(self, within=self.within * factor ** (len(ratios) / (len(ratios) + 1.5)))
+
     def refitted(
         self, values: Floats, errors: Floats, people: Integers, prior: float = 1
     ) -> "Population":
@@ -117,7 +131,7 @@ def _blend(prior: Floats, rows: Floats, known: np.ndarray, weight: float, excess
 
 
 def compare_traits(probes: Traits, gallery: Traits, full_evidence: float) -> Scores:
-    """Scores that are about standard normal between different people, however much is measured."""
+    """Scores that spread alike between different people, however much is measured."""
     values, support = np.zeros((2, len(probes.standard), len(gallery.standard)), np.float32)
     step, theirs = max(1, _PAIRS_AT_ONCE // values.shape[1]), gallery.standard
     for first in range(0, len(values), step):
@@ -136,4 +150,5 @@ def compare_traits(probes: Traits, gallery: Traits, full_evidence: float) -> Sco
         root += np.minimum(shortfall - knee, 0) / (3 * np.cbrt(knee) ** 2)
         values[rows] = (1 - spread**2 - root) / spread
         support[rows] = -np.log(spare).sum(axis=2) / 2 / full_evidence
-    return Scores(values, support.clip(0, 1))
+    # Lost joints give very low scores, which would swell the spread that high ones are judged by.
+    return Scores(values.clip(1) - np.log1p((1 - values).clip(0)), support.clip(0, 1))

@@ -133,7 +133,7 @@ class Face(Cue):
             elif each.picture.max() < 25 or (face := grey_face(each)).std() < 0.02:
                 reason = "the face is too dark, or blank"
             else:
-                usable.append((each, face, quality_of(each, face)))
+                usable.append((each, face, each.sureness * quality_of(each, face)))
         return sorted(usable, key=lambda each: -each[2]) or Abstention(reason)
 
     def _template(self, usable: list[tuple[Found, Floats, float]]) -> Template:

@@ -1,7 +1,7 @@
 """Where the face is in a picture, as a transform to one framing: ear to ear, hair to chin."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -24,6 +24,7 @@ class Found:
     """2 × 3, from the framing, in its widths, to the picture's pixels (whose corner is 0, 0)."""
     turn: float = 0.0
     """How far the nose is from between the eyes, in eye distances."""
+    sureness: float = 1.0
 
     @property
     def width(self) -> float:
@@ -110,4 +111,7 @@ def in_face_picture(picture: Image, yunet: YuNet | None) -> Found | None:
     if not found and (place := place_of_face(picture)):
         width, left, top = place
         found = Found(picture, np.array([[width, 0, left], [0, width, top]]))
+    if not found and not yunet:
+        # The sketch misses some true faces, so the user's word stands.
+        return replace(whole, sureness=0.3)
     return found and (found if found.width < _TIGHT * columns else whole)

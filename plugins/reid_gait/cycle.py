@@ -52,7 +52,7 @@ def find_cycle(walk: Aligned, frame_rate: float | None) -> Cycle | Abstention:
     else:
         turns = np.exp(2j * np.pi * np.outer((1, 2), walk.numbers / lag))
         once, twice = abs(turns @ (spread - spread.mean()))
-        is_step = widest > _SIDE_ON and once > 3 * twice
+        is_step = widest > _SIDE_ON and once > 2.5 * twice
     period = 2 * lag if is_step else lag
     if count < 0.9 * period:
         return Abstention("less than one walking period")

@@ -26,12 +26,12 @@ def run_demo(run: Run, out: Path) -> None:
         Gallery(Path(folder, "demo.db"), run.config, host=run.host) as gallery,
     ):
         for index in run.track(range(len(_ENROLLED)), "Enrolling"):
-            source = f"simulator:people={_ENROLLED[index]}&camera=1&fps=15"
-            gallery.enroll(f"walker-{_ENROLLED[index]}", source, camera="entrance", time=began)
+            walks = (f"simulator:people={_ENROLLED[index]}&fps=12&take={take}" for take in (0, 1))
+            gallery.enroll(f"walker-{_ENROLLED[index]}", *walks, camera="entrance", time=began)
         seen = []
         for index in run.track(range(len(_VISITS)), "Identifying"):
             person, how, extra, later = _VISITS[index]
-            probe = gallery.pipeline.observe(f"simulator:people={person}&camera=2&fps=15{extra}")
+            probe = gallery.pipeline.observe(f"simulator:people={person}&camera=2&fps=12{extra}")
             probe = probe.stamped("hall", began + later, f"walker-{person}, {how}")
             seen.append((probe, gallery.identify(probe, top=3)))
         title = "Simulated walkers, enrolled at one camera and seen at another"
