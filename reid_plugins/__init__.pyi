@@ -14,6 +14,8 @@ from .contracts.dataset import Dataset as Dataset
 from .contracts.dataset import Sample as Sample
 from .contracts.dataset import Source as Source
 from .contracts.dataset import Trial as Trial
+from .contracts.detector import Detections as Detections
+from .contracts.detector import Detector as Detector
 from .contracts.lens import DepthView as DepthView
 from .contracts.lens import Intrinsics as Intrinsics
 from .contracts.observation import Observation as Observation
@@ -55,6 +57,7 @@ from .gallery.api import Gallery as Gallery
 from .gallery.enrolling import Enrollment as Enrollment
 from .gallery.roster import Person as Person
 from .gallery.roster import Sighting as Sighting
+from .gallery.searching import Search as Search
 from .host import Host as Host
 from .matching.reranking import rerank as rerank
 from .matching.result import Candidate as Candidate
@@ -62,6 +65,7 @@ from .matching.result import Match as Match
 from .models import ModelSpec as ModelSpec
 from .networks import open_network as open_network
 from .pipeline import Pipeline as Pipeline
+from .reading.addresses import without_secrets as without_secrets
 from .reading.folders import list_folder as list_folder
 from .reading.images import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from .reading.images import decode_image as decode_image
@@ -76,4 +80,8 @@ from .reading.tables import read_rows as read_rows
 from .reading.tables import read_text as read_text
 from .reading.tables import to_numbers as to_numbers
 from .reports.matches import match_page as match_page
+from .tracking.background import Background as Background
+from .tracking.boxes import overlaps as overlaps
 from .trainer import train as train
+from .watching.events import Event as Event
+from .watching.feeds import Feed as Feed

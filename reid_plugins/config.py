@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -52,6 +52,19 @@ class FusionConfig(Options):
     normalise: Literal["z", "min-max", "tanh"] = "z"
 
 
+class Travel(Options):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    between: tuple[str, str]
+    at_least: Duration
+
+
+class WatchConfig(Options):
+    detector: str | None = None
+    anonymous_for: Duration = timedelta(hours=24)
+    travel: tuple[Travel, ...] = ()
+
+
 class Config(Options):
     preset: str | None = None
     cues: dict[str, Annotated[CueConfig, _EmptyIfNull]] | None = Field(default=None, min_length=1)
@@ -60,6 +73,7 @@ class Config(Options):
     enrolled_prior: float = Field(default=0.5, gt=0, lt=1)
     keep_observations: bool = True
     retention: Duration | None = None
+    watch: Annotated[WatchConfig, _EmptyIfNull] = WatchConfig()
 
 
 ConfigSource = Config | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -91,6 +105,7 @@ def validated(
                 for key in path[:-1]:
                     field = getattr(owner, "model_fields", {}).get(key)
                     owner = field.annotation if field else owner
+                    owner = get_args(owner)[0] if isinstance(key, int) else owner
                 valid = [*getattr(owner, "model_fields", ()), *also]
                 path, message = path[:-1], unknown_name("key", path[-1], valid)
             elif problem["type"] == "model_type":

@@ -42,6 +42,14 @@ keep_observations: true
 
 # The age at which `reid gallery prune` erases an observation.
 # retention: 30d
+
+watch:
+  # What finds people in video. Default: yolox once it is pulled, else background.
+  # detector: yolox
+  # How long a stranger's anonymous id, and all that is stored of them, outlasts their last visit.
+  anonymous_for: 24h
+  # Nobody is at both of these cameras within that time.
+  # travel: [{{between: [door, yard], at_least: 30s}}]
 """
 
 

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from .errors import ReidError, explain
 
@@ -27,3 +28,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_private(path: str | os.PathLike[str], data: bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(data)
+
+
+def open_private(path: str | os.PathLike[str]) -> BinaryIO:
+    """For what is written as it happens, and is worth having even if cut short."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    return open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600))

@@ -36,6 +36,12 @@ Floor = Annotated[
 ]
 
 
+DetectorName = Annotated[
+    str | None, typer.Option(help="For video: yolox, background, depth, yolox:FILE or mot:FILE.")
+]
+Lens = Annotated[str | None, typer.Option(help="A camera's calibration file, for the height cue.")]
+
+
 def hints_of(
     camera: str | None = None,
     time: str | None = None,
@@ -43,6 +49,8 @@ def hints_of(
     kind: Kind = Kind.crop,
     sensor: str | None = None,
     floor: str | None = None,
+    detector: str | None = None,
+    calibration: str | None = None,
 ) -> "Hints":
     return {
         "camera": camera,
@@ -51,6 +59,8 @@ def hints_of(
         "kind": kind.value,
         "sensor": sensor,
         "floor": None if floor is None else _plane(floor),
+        "detector": detector,
+        "calibration": calibration,
     }
 
 

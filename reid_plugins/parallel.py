@@ -2,8 +2,9 @@
 
 import itertools
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -35,3 +36,59 @@ def map_ahead(work: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_background(
+    sources: Sequence[Iterable[Out]],
+    size: int,
+    stop: threading.Event | None = None,
+    drop: bool = False,
+) -> Iterator[Out]:
+    """The sources' items as they come, each source on its own thread, and `size` at most waiting.
+
+    With `drop`, a new item pushes out the oldest instead of waiting for room.
+    """
+    waiting, changed = deque[Out](maxlen=size), threading.Condition()
+    errors: list[BaseException] = []
+    running, is_wanted = len(sources), True
+
+    def fill(source: Iterable[Out]) -> None:
+        nonlocal running
+        try:
+            for item in source:
+                with changed:
+                    changed.wait_for(lambda: drop or len(waiting) < size or not is_wanted)
+                    if not is_wanted:
+                        break
+                    waiting.append(item)
+                    changed.notify_all()
+            getattr(source, "close", lambda: None)()
+        except BaseException as error:
+            errors.append(error)
+        finally:
+            with changed:
+                running -= 1
+                changed.notify_all()
+
+    threads = [threading.Thread(target=fill, args=(each,), daemon=True) for each in sources]
+    for thread in threads:
+        thread.start()
+    try:
+        while not (stop and stop.is_set()):
+            with changed:
+                if not changed.wait_for(lambda: waiting or errors or not running, 0.2):
+                    continue
+                if not waiting:
+                    if errors:
+                        raise errors[0]
+                    return
+                item = waiting.popleft()
+                changed.notify_all()
+            yield item
+    finally:
+        with changed:
+            is_wanted = False
+            changed.notify_all()
+        # A thread still inside a decoder when Python exits would abort it.
+        for thread in threads:
+            thread.join(2)

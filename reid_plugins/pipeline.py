@@ -58,7 +58,7 @@ class Pipeline:
         self.config = load_config(config, preset)
         self.cues = activate(self.host, self.config)
         self.rule: Rule = self.host.rules.load(self.config.fusion.rule)()
-        self.reader = Reader(self.host)
+        self.reader = Reader(self.host, self.config.watch.detector)
 
     def run(
         self,

@@ -19,6 +19,7 @@ def register_cues() -> list[CueSpec]:
             "cadence, stride and joint-angle cycles",
             presets=presets,
         ),
+        CueSpec("height", "reid_anthropometry.height:Height", "stature, from a calibrated camera"),
     ]
 
 

@@ -2,20 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..errors import ConfigError
+from ..times import when
 from .run import GalleryRun
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
-
-
-def _when(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
 
 
 def _listed(values: Mapping[str, float]) -> str:
@@ -26,9 +22,15 @@ def list_people(run: GalleryRun) -> None:
     """List everyone, with their templates."""
     with run.roster() as roster:
         people = roster.people()
-    rows = [[p.name, p.observations, _listed(p.templates), _when(p.last_seen)] for p in people]
-    data = [asdict(person) | {"last_seen": _when(person.last_seen)} for person in people]
-    head = ["name", "observations", "templates", "last seen"]
+    rows = [
+        [p.name, p.observations, _listed(p.templates), when(p.last_seen), when(p.expires) or "-"]
+        for p in people
+    ]
+    data = [
+        asdict(person) | {"last_seen": when(person.last_seen), "expires": when(person.expires)}
+        for person in people
+    ]
+    head = ["name", "observations", "templates", "last seen", "expires"]
     run.result(data, f"{len(people)} people", [head, *rows])
 
 
@@ -46,8 +48,8 @@ def show(
         for sighting in sightings:
             if pictures and (picture := roster.picture(sighting)) is not None:
                 write_private(pictures / f"{sighting.id}.png", encode_png(picture))
-    rows = [[s.id, _when(s.time), s.camera or "-", s.source, _listed(s.quality)] for s in sightings]
-    data = {"name": name, "observations": [asdict(s) | {"time": _when(s.time)} for s in sightings]}
+    rows = [[s.id, when(s.time), s.camera or "-", s.source, _listed(s.quality)] for s in sightings]
+    data = {"name": name, "observations": [asdict(s) | {"time": when(s.time)} for s in sightings]}
     run.result(data, name, [["id", "time", "camera", "source", "quality"], *rows])
 
 

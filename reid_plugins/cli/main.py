@@ -13,7 +13,7 @@ import typer
 
 from ..errors import ConfigError, ReidError, explain
 from ..host import Host
-from . import evaluating, gallery, matching, models, plugins
+from . import evaluating, gallery, matching, models, plugins, watching
 from .run import GalleryRun, Run, printable
 
 _COMMON = {
@@ -44,6 +44,7 @@ def build_app(host: Host) -> typer.Typer:
     app.callback()(_root)
     commands: dict[str, Any] = {
         **matching.COMMANDS,
+        **watching.COMMANDS,
         **evaluating.COMMANDS,
         **gallery.COMMANDS,
         **plugins.COMMANDS,

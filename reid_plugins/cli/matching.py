@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..errors import ConfigError
-from ..hints import As, BodyId, Camera, Family, Floor, Kind, Time, hints_of
+from ..hints import As, BodyId, Camera, DetectorName, Family, Floor, Kind, Lens, Time, hints_of
 from ..matching.result import Match
 from .run import GalleryRun, Run
 
@@ -28,12 +28,14 @@ def enroll(
     kind: As = Kind.crop,
     sensor: Family = None,
     floor: Floor = None,
+    detector: DetectorName = None,
+    calibration: Lens = None,
 ) -> None:
     """Add people to a gallery.
 
     Without --name, each sub-folder is a person. A file is one observation; a folder, one sequence.
     """
-    hints = hints_of(camera, time, body, kind, sensor, floor)
+    hints = hints_of(camera, time, body, kind, sensor, floor, detector, calibration)
     if name is None and (files := [path for path in paths if not os.path.isdir(path)]):
         problem = (
             "is a file: say whose it is with --name" if os.path.exists(files[0]) else "is not there"
@@ -61,9 +63,11 @@ def identify(
     kind: As = Kind.crop,
     sensor: Family = None,
     floor: Floor = None,
+    detector: DetectorName = None,
+    calibration: Lens = None,
 ) -> None:
     """Say who each probe is, and on what evidence."""
-    hints = hints_of(camera, time, body, kind, sensor, floor)
+    hints = hints_of(camera, time, body, kind, sensor, floor, detector, calibration)
     with run.gallery() as gallery, run.progress("Identifying") as progress:
         matches = []
         for match in gallery.identify_many(

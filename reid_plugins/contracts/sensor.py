@@ -25,6 +25,12 @@ class ReadOptions:
     """The skeleton family, where joint names would mislead."""
     floor: tuple[float, float, float, float] | None = None
     """In the axes of the file."""
+    detector: str | None = None
+    """For ordinary video, as "name" or "name:argument"."""
+    calibration: str | None = None
+    """A file that describes an ordinary camera and its floor."""
+    fps: float | None = None
+    """Of a folder of frames."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +67,8 @@ class Body:
 class Frame:
     time: float
     """Seconds on the sensor's own clock."""
+    number: int = 0
+    """From 1. The host fills it in."""
     colour: Callable[[], Image] | None = None
     """Decodes the picture. Few frames are ever looked at, so it is not done in advance."""
     depth: Floats | None = None

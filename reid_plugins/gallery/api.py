@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -22,11 +23,16 @@ from ..matching.result import Match
 from ..matching.site import SiteCalibration
 from ..parallel import batched
 from ..pipeline import Job, OnError, Pipeline, Progress, raise_error
+from ..watching.events import Event
+from ..watching.feeds import Feed
+from ..watching.identities import Identities
 from . import enrolling, schema, store
 from .calibrating import described_gallery, with_camera
 from .database import get_setting
 from .enrolling import Enrollment, Reindexing
 from .roster import CALIBRATION, Roster, clean_name
+from .searching import Search, search
+from .visits import Visits
 
 _PROBES_A_BATCH = 128
 
@@ -40,6 +46,8 @@ class Hints(TypedDict, total=False):
     kind: ImageKind
     sensor: str | None
     floor: tuple[float, float, float, float] | None
+    detector: str | None
+    calibration: str | None
 
 
 class Gallery(Roster):
@@ -126,6 +134,28 @@ class Gallery(Roster):
         for batch in batched(probes, _PROBES_A_BATCH):
             yield from matcher.match(batch, top)
 
+    def watch(
+        self,
+        *sources: "str | os.PathLike[str] | Feed",
+        stop: threading.Event | None = None,
+        on_error: OnError = raise_error,
+    ) -> Iterator[Event]:
+        """Follow people through videos and cameras, say who they are, and store each visit.
+
+        However it ends, also by `stop` or by closing the iterator, open tracks are stored.
+        """
+        from ..watching.watcher import watch
+
+        feeds = [each if isinstance(each, Feed) else Feed(each) for each in sources]
+        identities = Identities(self.pipeline, Visits(self._database, self.pipeline), self._matcher)
+        return watch(self.pipeline, identities, feeds, stop or threading.Event(), on_error)
+
+    def search(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Search:
+        """Where and when the person in a photo or clip was seen. By name, use `sightings`."""
+        [item] = self.pipeline.run([Job(source, read_options(hints), None)])
+        matcher = self._matcher(shared=False, sightings=True)
+        return search(self, matcher, item, top)
+
     def calibrate(
         self,
         path: str | os.PathLike[str] | None = None,
@@ -179,13 +209,14 @@ class Gallery(Roster):
     ) -> Enrollment:
         return enrolling.enroll(self._database, self.pipeline, jobs, on_error, progress)
 
-    def _matcher(self, shared: bool = True) -> Matcher:
+    def _matcher(self, shared: bool = True, sightings: bool = False) -> Matcher:
         """Reloads whenever any process has changed the gallery."""
+        self._expire()
         with self._database.reading() as connection:
             revision = connection.execute(sa.select(schema.revision.c.number)).scalar_one()
             if shared and self._loaded and self._loaded[0] == revision:
                 return self._loaded[1]
-            names, entries = store.load(connection, self.pipeline.cues)
+            names, entries = store.load(connection, self.pipeline.cues, sightings)
             site = SiteCalibration.model_validate(get_setting(connection, CALIBRATION) or {})
         matcher = Matcher(self.pipeline, names, entries, site)
         if shared:

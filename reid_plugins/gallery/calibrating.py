@@ -26,10 +26,17 @@ def described_gallery(connection: sa.Connection, pipeline: Pipeline) -> Describe
     """The latest people who were enrolled more than once."""
     store.check_fingerprints(connection, pipeline.cues)
     person = observations.c.person_id
-    repeated = sa.select(person).group_by(person).having(sa.func.count() > 1)
+    repeated = (
+        sa.select(person)
+        .where(observations.c.is_reference)
+        .group_by(person)
+        .having(sa.func.count() > 1)
+    )
     chosen = repeated.order_by(person.desc()).limit(_MOST_PEOPLE)
     query = sa.select(observations, templates).join(templates)
-    query = query.where(person.in_(chosen), templates.c.data.is_not(None))
+    query = query.where(
+        person.in_(chosen), templates.c.data.is_not(None), observations.c.is_reference
+    )
     results: dict[int, dict[str, Description]] = defaultdict(dict)
     rows = {}
     for row in connection.execute(query.order_by(observations.c.id)):

@@ -66,18 +66,7 @@ def enroll(
                 why = "; ".join(f"{name}: {reason}" for name, reason in reasons.items())
                 failures.append(InputError(f"{observation.source}: no cue can use it ({why})"))
                 continue
-            keep = pipeline.config.keep_observations and not is_present
-            # The folders above a file may name other people, who may ask to be forgotten.
-            file = os.path.basename(observation.source.rstrip("/\\"))
-            yield store.Record(
-                name=item.tag,
-                digest=item.digest,
-                camera=observation.camera,
-                time=now if observation.time is None else observation.time,
-                source=file.encode(errors="replace").decode(),
-                kept=pack_observation(observation) if keep else None,
-                templates=_columns(item, pipeline.cues),
-            )
+            yield record_of(item, pipeline, now, keep=not is_present)
 
     added, stored, names = 0, 0, set()
     for batch in _in_commits(records()):
@@ -89,6 +78,27 @@ def enroll(
     for failure in failures:
         on_error(failure)
     return Enrollment(added, stored - added, len(names))
+
+
+def file_of(source: str) -> str:
+    """The folders above a file may name other people, who may ask to be forgotten."""
+    return os.path.basename(source.rstrip("/\\")).encode(errors="replace").decode()
+
+
+def record_of(
+    item: Described[str], pipeline: Pipeline, now: float, keep: bool = True
+) -> store.Record:
+    """The item's tag is the person's name."""
+    observation = item.observation
+    return store.Record(
+        name=item.tag,
+        digest=item.digest,
+        camera=observation.camera,
+        time=now if observation.time is None else observation.time,
+        source=file_of(observation.source),
+        kept=pack_observation(observation) if keep and pipeline.config.keep_observations else None,
+        templates=_columns(item, pipeline.cues),
+    )
 
 
 def reindex(

@@ -33,11 +33,13 @@ class Person:
     templates: dict[str, int]
     """How many each cue has."""
     last_seen: float
+    expires: float | None
+    """When an anonymous person will be erased."""
 
 
 @dataclass(frozen=True)
 class Sighting:
-    """One enrolled observation."""
+    """One stored observation: enrolled, or seen by `watch`."""
 
     id: int
     source: str
@@ -45,6 +47,8 @@ class Sighting:
     time: float
     quality: dict[str, float]
     """Of each cue's template."""
+    seconds: float | None
+    """How long `watch` followed the person."""
 
 
 def clean_name(name: str, what: str = "name") -> str:
@@ -60,6 +64,7 @@ def clean_name(name: str, what: str = "name") -> str:
 class Roster:
     def __init__(self, location: str | os.PathLike[str], *, create: bool = True) -> None:
         self._database = Database(location, create)
+        self._expire()
 
     def __enter__(self) -> Self:
         return self
@@ -84,7 +89,9 @@ class Roster:
                     per_cue[person][cue] = count
             summary = summary.join(observations).group_by(people.c.id).order_by(people.c.name)
             rows = connection.execute(summary)
-            return [Person(name, count, per_cue[id_], last) for id_, name, count, last in rows]
+            return [
+                Person(name, count, per_cue[id_], last, end) for id_, name, end, count, last in rows
+            ]
 
     def sightings(self, name: str) -> list[Sighting]:
         """A person's observations, oldest first."""
@@ -93,7 +100,7 @@ class Roster:
             query = query.where(observations.c.person_id == _id_of(connection, name))
             found: dict[int, Sighting] = {}
             for row in connection.execute(query.order_by(observations.c.time, observations.c.id)):
-                new = Sighting(row.id, row.source, row.camera, row.time, {})
+                new = Sighting(row.id, row.source, row.camera, row.time, {}, row.seconds)
                 if row.quality is not None:
                     found.get(row.id, new).quality[row.cue] = row.quality
                 found.setdefault(row.id, new)
@@ -115,6 +122,7 @@ class Roster:
             set_setting(connection, CALIBRATION, site.model_dump() if site else None)
 
     def rename(self, name: str, new_name: str) -> None:
+        """An anonymous person who is given a name no longer expires."""
         new_name = clean_name(new_name)
         with self._database.erasing() as connection:
             person = _id_of(connection, name)
@@ -123,7 +131,9 @@ class Roster:
                 person,
             ):
                 raise GalleryError(f"'{new_name}' is already enrolled: merge joins two people")
-            connection.execute(people.update().filter_by(id=person).values(name=new_name))
+            connection.execute(
+                people.update().filter_by(id=person).values(name=new_name, expires=None)
+            )
 
     def merge(self, name: str, into: str) -> None:
         """Give all of one person's observations to another."""
@@ -137,6 +147,8 @@ class Roster:
             )
             move = observations.update().filter_by(person_id=source).where(~shared)
             connection.execute(move.values(person_id=target))
+            if connection.scalar(sa.select(people.c.expires).filter_by(id=source)) is None:
+                connection.execute(people.update().filter_by(id=target).values(expires=None))
             connection.execute(people.delete().filter_by(id=source))
 
     def forget(self, *names: str) -> None:
@@ -173,6 +185,14 @@ class Roster:
             if source.path.samefile(self._database.path):
                 raise ConfigError(f"{source.path}: cannot import a gallery into itself")
             return self._absorb(source)
+
+    def _expire(self) -> None:
+        is_due = people.c.expires <= time.time()
+        with self._database.reading() as connection:
+            due = connection.scalar(sa.select(people.c.id).where(is_due).limit(1))
+        if due is not None and os.access(self._database.path, os.W_OK):
+            with self._database.erasing() as connection:
+                connection.execute(people.delete().where(is_due))
 
     def _absorb(self, source: Database) -> int:
         with self._database.writing() as ours:

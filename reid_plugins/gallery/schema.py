@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -22,6 +23,8 @@ people = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
+    # When an anonymous person is erased; null for one with a name.
+    Column("expires", Double, index=True),
     sqlite_autoincrement=True,
 )
 
@@ -30,9 +33,13 @@ observations = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("person_id", ForeignKey("people.id", ondelete="CASCADE"), nullable=False),
-    Column("digest", Text, nullable=False),
+    Column("digest", Text, nullable=False, index=True),
     Column("camera", Text),
-    Column("time", Double, nullable=False),
+    Column("time", Double, nullable=False, index=True),
+    # How long `watch` followed the person; null for what was enrolled.
+    Column("seconds", Double),
+    # Only references are matched against, so a wrong match cannot attract others.
+    Column("is_reference", Boolean, nullable=False),
     Column("source", Text, nullable=False),
     UniqueConstraint("person_id", "digest"),
     sqlite_autoincrement=True,

@@ -29,14 +29,26 @@ class Record:
     source: str
     kept: bytes | None
     templates: Mapping[str, Mapping[str, Any]]
+    seconds: float | None = None
+    is_reference: bool = True
+    expires: float | None = None
+    """Of the person, if they are anonymous."""
 
 
 def add(connection: sa.Connection, records: Sequence[Record]) -> int:
     """Store the records; one that is already there only brings its templates. Counts new ones."""
-    names = list(dict.fromkeys(record.name for record in records))
+    expiry = {record.name: record.expires for record in records}
+    names = list(expiry)
     find_people = sa.select(people.c.name, people.c.id).where(people.c.name.in_(names))
     present = set(connection.scalars(find_people))
-    _insert(connection, people, [{"name": name} for name in names if name not in present])
+    _insert(
+        connection, people, [{"name": n, "expires": expiry[n]} for n in names if n not in present]
+    )
+    # Each visit puts an anonymous person's end off, and enrolling them lifts it.
+    for name in connection.scalars(find_people.where(people.c.expires.is_not(None))).all():
+        is_sooner = sa.true() if expiry[name] is None else people.c.expires < expiry[name]
+        update = people.update().where(people.c.name == name, is_sooner)
+        connection.execute(update.values(expires=expiry[name]))
     person_ids = {row.name: row.id for row in connection.execute(find_people)}
 
     keyed: dict[tuple[int, str], Record] = {}
@@ -55,6 +67,8 @@ def add(connection: sa.Connection, records: Sequence[Record]) -> int:
             "camera": r.camera,
             "time": r.time,
             "source": r.source,
+            "seconds": r.seconds,
+            "is_reference": r.is_reference,
         }
         for (person, digest), r in new.items()
     ]
@@ -83,7 +97,11 @@ def put_templates(
 
 def pages(connection: sa.Connection) -> Iterator[list[Record]]:
     """Every record, a page at a time."""
-    query = sa.select(observations, people.c.name, kept.c.data).join(people).outerjoin(kept)
+    query = (
+        sa.select(observations, people.c.name, people.c.expires, kept.c.data)
+        .join(people)
+        .outerjoin(kept)
+    )
     for page in connection.execute(query.order_by(observations.c.id)).partitions(_PAGE):
         own: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
         on_page = templates.c.observation_id.between(page[0].id, page[-1].id)
@@ -91,7 +109,19 @@ def pages(connection: sa.Connection) -> Iterator[list[Record]]:
             columns = dict(row)
             own[columns.pop("observation_id")][columns.pop("cue")] = columns
         yield [
-            Record(r.name, r.digest, r.camera, r.time, r.source, r.data, own[r.id]) for r in page
+            Record(
+                r.name,
+                r.digest,
+                r.camera,
+                r.time,
+                r.source,
+                r.data,
+                own[r.id],
+                r.seconds,
+                r.is_reference,
+                r.expires,
+            )
+            for r in page
         ]
 
 
@@ -122,9 +152,9 @@ def check_fingerprints(connection: sa.Connection, cues: Sequence[ActiveCue]) -> 
 
 
 def load(
-    connection: sa.Connection, cues: Sequence[ActiveCue]
+    connection: sa.Connection, cues: Sequence[ActiveCue], sightings: bool = False
 ) -> tuple[list[str], dict[str, Entries]]:
-    """Everyone's name, and each cue's templates."""
+    """Everyone's name, and each cue's templates: of references, or of all `sightings` too."""
     check_fingerprints(connection, cues)
     everyone = connection.execute(sa.select(*people.c["id", "name"]).order_by(people.c.id)).all()
     ids = np.array([row.id for row in everyone], int)
@@ -133,7 +163,9 @@ def load(
             *observations.c["person_id", "time", "camera"], *templates.c["quality", "shape", "data"]
         )
         .join_from(observations, templates)
-        .where(templates.c.data.is_not(None))
+        .where(
+            templates.c.data.is_not(None), sa.true() if sightings else observations.c.is_reference
+        )
         .order_by(observations.c.person_id, observations.c.digest)
     )
     entries = {}

@@ -2,11 +2,12 @@
 
 import itertools
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..config import Config
 from ..contracts.arrays import Floats, Integers
 from ..contracts.observation import Observation
 from ..contracts.template import Abstention, Template, Templates
@@ -19,9 +20,10 @@ from .fusing import Fused
 from .panel import Panel, Seat, order_of
 from .result import Match
 from .scoring import COHORT_PEOPLE, Entries, PersonScores, Scorer
-from .site import SiteCalibration
+from .site import Apart, SiteCalibration
 
 log = logging.getLogger(__name__)
+_FEWEST_PAIRS = 5
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,10 @@ class Matcher:
                 log.warning("cue '%s' %s", name, self._out[name])
                 continue
             self._scorers[name] = scorer
-            calibration = site.cues.get(active.fingerprint) or scorer.cue.calibration
+            calibration = scorer.cue.calibration
+            if calibration and (apart := site.apart.get(active.fingerprint)):
+                calibration = apart.applied_to(calibration)
+            calibration = site.cues.get(active.fingerprint) or calibration
             seats[name] = Seat(
                 scorer.people, scorer.counts, cohort, cohort_people, calibration, settings.weight
             )
@@ -152,12 +157,44 @@ class Matcher:
         except Exception as error:
             raise ReidError(f"the rule '{fusion.rule}' failed: {explain(error)}") from error
 
-    def match(self, probes: Sequence[Probe], top: int) -> list[Match]:
-        if not self.names:
+    def apart(self, pairs: Sequence[tuple[Probe, Probe]]) -> dict[str, Apart]:
+        """By fingerprint, from pairs of probes that are known to be two people."""
+        found = {}
+        for cue in self._pipeline.cues:
+            own = [
+                p for p in pairs if all(isinstance(e.results.get(cue.name), Template) for e in p)
+            ]
+            if len(own) >= _FEWEST_PAIRS and cue.name in self._scorers:
+                nobody = np.zeros(len(own), int)
+                sides = (entries_of(cue.name, side, nobody)[1] for side in zip(*own, strict=True))
+                scores = self._scorers[cue.name].between(*sides)
+                if len(scores := scores[np.isfinite(scores)]) >= _FEWEST_PAIRS:
+                    people = min(len(scores), len({id(each) for pair in own for each in pair}))
+                    found[cue.fingerprint] = Apart(
+                        people=people, mean=scores.mean(), deviation=scores.std()
+                    )
+        return found
+
+    def match(
+        self,
+        probes: Sequence[Probe],
+        top: int,
+        ruled_out: Container[str] = (),
+        config: Config | None = None,
+    ) -> list[Match]:
+        """`ruled_out` are people whom these probes cannot be. `config` stands in for the pipeline's."""
+        barred = (
+            [column for column, name in enumerate(self.names) if name in ruled_out]
+            if ruled_out
+            else []
+        )
+        if len(barred) == len(self.names):
             return [Match(p.source, "unknown", None, 0.0, [], _abstentions(p)) for p in probes]
         scored = self.score(probes)
         fused = self.panel.fuse(len(probes), scored.scores)
         order = self.order(fused)
+        fused.total[:, barred] = order[:, barred] = -np.inf
+        top = min(top, len(self.names) - len(barred))
         return [
             answer(
                 probe.source,
@@ -167,7 +204,7 @@ class Matcher:
                 order[row],
                 top,
                 self._silences(probe, row, fused, scored),
-                self._pipeline.config,
+                config or self._pipeline.config,
             )
             for row, probe in enumerate(probes)
         ]

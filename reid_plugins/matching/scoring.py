@@ -22,6 +22,7 @@ class Entries:
     templates: Templates
     people: Integers
     times: Floats
+    """NaN for a probe that is to count as fresh against every template."""
     cameras: Sequence[str | None]
 
     def __len__(self) -> int:
@@ -111,6 +112,13 @@ class Scorer:
             return Scores(self._space(probes.templates.unit, probes.cameras) @ self._vectors.T)
         return checked_scores(self.cue, probes.templates, self.gallery.templates)
 
+    def between(self, first: Entries, second: Entries) -> Floats:
+        """The score of each of `first` with its counterpart; neither need be enrolled."""
+        if self._space:
+            ours, theirs = (self._space(e.templates.unit, e.cameras) for e in (first, second))
+            return np.asarray((ours * theirs).sum(axis=1))
+        return checked_scores(self.cue, first.templates, second.templates).values.diagonal()
+
     def score(self, probes: Entries, deviation: float) -> PersonScores:
         """Each person's best template; an older one has to beat a fresher one clearly."""
         scores = self.compare(probes)
@@ -121,7 +129,7 @@ class Scorer:
             np.put_along_axis(values, order, np.sort(values, axis=1), axis=1)
         if math.isfinite(self._lifetime):
             times = probes.times[:1] if (probes.times == probes.times[0]).all() else probes.times
-            ages = abs(times[:, None] - self.gallery.times) / self._lifetime
+            ages = np.nan_to_num(abs(times[:, None] - self.gallery.times) / self._lifetime)
             youngest = -self._best(-ages)
             freshness = np.exp(-youngest)
             if (behind := ages - np.repeat(youngest, self.counts, axis=1)).any():

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,10 @@ from ..contracts.observation import Observation
 from ..contracts.sensor import Frame, ReadOptions
 from ..errors import ConfigError, InputError, ReidError, explain
 from ..host import Host
+from ..tracking.detectors import Detectors
+from .addresses import without_secrets
 from .folders import list_folder, suffix_of
+from .frame_folder import frames_in
 from .images import IMAGE_SUFFIXES, ImageSequence, read_bytes
 
 log = logging.getLogger(__name__)
@@ -28,15 +32,19 @@ def for_seconds(frames: Iterator[Frame], seconds: float) -> Iterator[Frame]:
         yield frame
 
 
+def _numbered(frames: Iterator[Frame]) -> Iterator[Frame]:
+    return (replace(frame, number=number) for number, frame in enumerate(frames, 1))
+
+
 def label_of(source: Source) -> str:
     if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
+        return without_secrets(os.fspath(source))
     return source.source if isinstance(source, Observation) else "array"
 
 
 class Reader:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, host: Host, detector: str | None = None) -> None:
+        self._host, self.detectors = host, Detectors(host, detector)
         self._reported: set[str] = set()
         self._suffixes = {suffix for spec in host.sensors.values() for suffix in spec.suffixes}
 
@@ -55,8 +63,11 @@ class Reader:
             log.warning("passed over %d file(s) in no person's folder: %s", len(loose), loose[0])
         for person in people:
             try:
-                is_recording = self._claim(person.path, folder=True)
-                sources = [person.path] if is_recording else self.sources_in(person.path)
+                sources = (
+                    [person.path]
+                    if self.is_recording(person.path)
+                    else self.sources_in(person.path)
+                )
             except InputError as error:
                 skipped(error)
                 continue
@@ -82,7 +93,7 @@ class Reader:
         label = label_of(source)
         try:
             if isinstance(source, str | os.PathLike):
-                observation = self._read_path(label, options, skipped)
+                observation = self._read_path(os.fspath(source), options, skipped)
             elif isinstance(source, Observation):
                 observation = source
             elif callable(source):
@@ -93,18 +104,26 @@ class Reader:
             camera = observation.camera if options.camera is None else options.camera
             time = observation.time if options.time is None else options.time
             return observation.stamped(camera, time, label)
+        except ConfigError:
+            raise
         except (ReidError, OSError) as error:
             raise InputError(f"{label}: {explain(error).removeprefix(f'{label}: ')}") from error
 
     def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
         """The frames of a recording, or of a device such as "kinect:"."""
         if name := self._addressed(source):
-            return self._guarded(name, source, options)
-        os.stat(source)
+            return _numbered(self._guarded(name, source, options))
+        if not os.path.exists(source):
+            raise InputError("no such file or folder")
         claim = self._claim(source, folder=os.path.isdir(source))
         if claim is None:
-            raise InputError(f"{source}: no sensor reads this; see `reid plugins list`")
-        return self._guarded(*claim, options)
+            if os.path.isdir(source):
+                return _numbered(frames_in(source, options.fps))
+            raise InputError("no sensor reads this; see `reid plugins list`")
+        return _numbered(self._guarded(*claim, options))
+
+    def is_recording(self, folder: str) -> bool:
+        return self._claim(folder, folder=True) is not None
 
     def is_live(self, source: str) -> bool:
         name = self._addressed(source)
@@ -122,15 +141,20 @@ class Reader:
         frames = self.frames(source, options)
         if self.is_live(source):
             frames = for_seconds(frames, _LIVE_SECONDS)
-        return observe_one(follow(frames), options.body)
+        return observe_one(
+            follow(frames, options, self.detectors, self.is_live(source)), options.body
+        )
 
     def _guarded(self, name: str, source: str, options: ReadOptions) -> Iterator[Frame]:
         try:
             yield from self._host.sensors.load(name)().frames(source, options)
+        except ConfigError as error:
+            raise InputError(str(error)) from None
         except (ReidError, OSError):
             raise
         except (Exception, SystemExit) as error:
-            raise InputError(f"sensor '{name}' failed: {explain(error)}") from error
+            problem = explain(error).replace(source, without_secrets(source))
+            raise InputError(f"sensor '{name}' failed: {problem}") from None
 
     def _read_path(
         self, path: str, options: ReadOptions, skipped: Callable[[InputError], None]

@@ -1,6 +1,6 @@
 """One followed person in one frame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..contracts.arrays import Floats, Image, Mask
@@ -15,6 +15,10 @@ class Appearance:
     track: str
     box: Floats | None = None
     """Left, top, right, bottom, in the colour image if there is one, else in the depth image."""
+    is_predicted: bool = False
+    """Whether the box comes from the track's motion alone."""
+    earlier: Sequence[tuple[int, Floats]] = ()
+    """In a track's first appearance: frame numbers and boxes from before it was confirmed."""
     clarity: float = 1.0
     """1 for a whole person in plain view; 0 for one who is hidden or cut off."""
     facing: float = 0.0

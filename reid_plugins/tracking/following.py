@@ -1,12 +1,58 @@
 """Frames in, each with the people in it out."""
 
+import itertools
+import math
 from collections.abc import Iterable, Iterator
 
-from ..contracts.sensor import Frame
+from ..contracts.detector import Detections, Detector
+from ..contracts.sensor import Frame, ReadOptions
+from ..errors import InputError, ReidError, explain
+from ..parallel import in_background, map_ahead
+from ..reading.cameras import read_camera
 from .appearance import Appearance
 from .depth_following import DepthFollower
+from .detectors import DEPTH, Detectors
+from .picture_following import PictureFollower
+
+Followed = tuple[Frame, list[Appearance]]
 
 
-def follow(frames: Iterable[Frame]) -> Iterator[tuple[Frame, list[Appearance]]]:
-    follower = DepthFollower()
-    return ((frame, follower(frame)) for frame in frames)
+def follow(
+    source: Iterable[Frame], options: ReadOptions, detectors: Detectors, is_live: bool
+) -> Iterator[Followed]:
+    # A live source is always read, and all but its newest frame dropped, so that it cannot lag.
+    frames = in_background([source], 1, drop=True) if is_live else iter(source)
+    if (first := next(frames, None)) is None:
+        return
+    frames = itertools.chain([first], frames)
+    has_depth = first.depth is not None or first.bodies is not None
+    if has_depth and options.detector in (None, DEPTH):
+        in_depth = DepthFollower()
+        yield from ((frame, in_depth(frame)) for frame in frames)
+        return
+    if (options.detector or detectors.configured) == DEPTH:
+        raise InputError("it has no depth images for the depth detector")
+    detector = detectors.build(options.detector)
+    in_pictures = PictureFollower(read_camera(options.calibration) if options.calibration else None)
+
+    def look(turn: tuple[Frame, bool]) -> tuple[Frame, Detections | None]:
+        try:
+            return turn[0], detector.detect(turn[0]) if turn[1] else None
+        except ReidError:
+            raise
+        except Exception as error:
+            raise InputError(f"the detector failed: {explain(error)}") from error
+
+    mapping = map_ahead if detector.thread_safe and not is_live else map
+    for frame, found in mapping(look, _turns(frames, detector)):
+        yield frame, in_pictures(frame, found)
+
+
+def _turns(frames: Iterable[Frame], detector: Detector) -> Iterator[tuple[Frame, bool]]:
+    """Each frame that has a picture, and whether the detector is to look at it."""
+    looked = -math.inf
+    for frame in frames:
+        if frame.colour:
+            is_due = frame.time - looked >= detector.interval
+            looked = frame.time if is_due else looked
+            yield frame, is_due

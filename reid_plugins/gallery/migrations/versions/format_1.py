@@ -17,6 +17,7 @@ def upgrade() -> None:
         "people",
         sa.Column("id", sa.Integer, primary_key=True),
         sa.Column("name", sa.Text, nullable=False, unique=True),
+        sa.Column("expires", sa.Double, index=True),
         sqlite_autoincrement=True,
     )
     person = sa.ForeignKey("people.id", ondelete="CASCADE")
@@ -24,9 +25,11 @@ def upgrade() -> None:
         "observations",
         sa.Column("id", sa.Integer, primary_key=True),
         sa.Column("person_id", sa.Integer, person, nullable=False),
-        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("digest", sa.Text, nullable=False, index=True),
         sa.Column("camera", sa.Text),
-        sa.Column("time", sa.Double, nullable=False),
+        sa.Column("time", sa.Double, nullable=False, index=True),
+        sa.Column("seconds", sa.Double),
+        sa.Column("is_reference", sa.Boolean, nullable=False),
         sa.Column("source", sa.Text, nullable=False),
         sa.UniqueConstraint("person_id", "digest"),
         sqlite_autoincrement=True,

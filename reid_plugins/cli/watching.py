@@ -1,0 +1,184 @@
+"""`reid watch` and `reid search`."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..errors import ConfigError, ReidError
+from ..hints import As, Kind, Time, hints_of
+from ..times import when
+from .matching import Top
+from .run import GalleryRun
+
+if TYPE_CHECKING:
+    from ..tracking.detectors import Detectors
+    from ..watching.events import Event
+
+Each = list[str] | None
+
+
+def watch(
+    run: GalleryRun,
+    sources: Annotated[
+        list[str], typer.Argument(help="Videos, folders, rtsp://…, webcam:0, kinect:")
+    ],
+    camera: Annotated[Each, typer.Option(help="Its name. Default: the source's.")] = None,
+    time: Annotated[Each, typer.Option(help="When it starts. Default: its own, else now.")] = None,
+    detector: Annotated[
+        Each, typer.Option(help="yolox[:FILE], background, depth or mot:FILE.")
+    ] = None,
+    calibration: Annotated[Each, typer.Option(help="The camera's, for the height cue.")] = None,
+    fps: Annotated[float | None, typer.Option(min=0.01, help="Of folders of frames.")] = None,
+    mot: Annotated[Path | None, typer.Option(help="Write the tracks in MOT format.")] = None,
+    render: Annotated[Path | None, typer.Option(help="Write a video with identities.")] = None,
+) -> None:
+    """Follow people through videos and cameras, and say who they are. Ctrl-C keeps what is done.
+
+    Give --camera, --time, --detector and --calibration once for all sources, or once for each.
+    """
+    from ..watching.feeds import Feed
+
+    def each(name: str, values: Each) -> list[Any]:
+        if values and len(values) not in (1, len(sources)):
+            raise ConfigError(f"give --{name} once, or once for each of the {len(sources)} sources")
+        return [*(values or [None])] * (len(sources) // len(values or [None]))
+
+    def numbered(path: Path | None) -> list[Path | None]:
+        if path is None or len(sources) == 1:
+            return [path] * len(sources)
+        return [path.with_stem(f"{path.stem}-{n}") for n in range(1, len(sources) + 1)]
+
+    columns: list[list[Any]] = [
+        sources,
+        each("camera", camera),
+        [hints_of(time=text)["time"] for text in each("time", time)],
+        each("detector", detector),
+        each("calibration", calibration),
+        [fps] * len(sources),
+        numbered(mot),
+        numbered(render),
+    ]
+    feeds = [Feed(*values) for values in zip(*columns, strict=True)]
+    with run.gallery(create=True) as gallery:
+        if not detector:
+            _offer_a_model(run, gallery.pipeline.reader.detectors)
+        with _until_interrupted() as stop:
+            for event in gallery.watch(*feeds, stop=stop, on_error=run.failed):
+                run.result(event.to_dict(), _line(event))
+
+
+def _offer_a_model(run: GalleryRun, detectors: "Detectors") -> None:
+    model = next((each.model for each in detectors.ranked()), None)
+    if (
+        model
+        and not model.path()
+        and not detectors.configured
+        and sys.stdin.isatty()
+        and sys.stderr.isatty()
+    ):
+        question = f"For ordinary video, download {model.name} from {model.url}?"
+        if typer.confirm(question, err=True):
+            try:
+                with run.progress(model.name) as progress:
+                    model.pull(progress)
+            except ReidError as error:
+                run.notice(f"notice: {error}")
+
+
+@contextmanager
+def _until_interrupted() -> Iterator[threading.Event]:
+    """The first signal ends the work in good order; a second one is not caught."""
+    stop = threading.Event()
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def interrupted(*_: object) -> None:
+        stop.set()
+        restore()
+
+    for number in before:
+        signal.signal(number, interrupted)
+    try:
+        yield stop
+    finally:
+        restore()
+
+
+def _line(event: "Event") -> str:
+    sureness = f" (probability {event.probability:.2f})" if event.probability else ""
+    who = f"{event.identity}{sureness}" if event.identity else "nobody known"
+    what = {
+        "appeared": "appeared",
+        "identified": f"is {who}",
+        "left": f"left after {event.seconds:.1f} s: {who}",
+    }
+    return f"{when(event.time)}  {event.camera}  track {event.track} {what[event.event]}"
+
+
+def search(
+    run: GalleryRun,
+    who: Annotated[str, typer.Argument(help="A photo, a clip, or a name in the gallery.")],
+    top: Top = 5,
+    pictures: Annotated[Path | None, typer.Option(help="Write each one's picture here.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Write an HTML page with them.")] = None,
+    time: Time = None,
+    kind: As = Kind.crop,
+) -> None:
+    """List where and when a person was seen."""
+    from ..files import write_private
+    from ..reading.images import encode_png
+    from ..reports.sightings import sightings_page
+
+    is_photo = os.path.exists(who)
+    with run.gallery() if is_photo else run.roster() as roster:
+        gallery: Any = roster
+        if is_photo:
+            found = gallery.search(who, top=top, **hints_of(time=time, kind=kind))
+            seen = [(each.identity, each.evidence, sighting) for each, sighting in found.found]
+            is_match = found.match.decision == "match"
+        else:
+            seen, is_match = [(who, None, sighting) for sighting in roster.sightings(who)], True
+        rows, images = [], []
+        for identity, evidence, sighting in seen:
+            images.append(roster.picture(sighting) if pictures or report else None)
+            file = None
+            if pictures and images[-1] is not None:
+                write_private(file := pictures / f"{sighting.id}.png", encode_png(images[-1]))
+            extra = {"time": when(sighting.time), "picture": file and str(file)}
+            rows.append(
+                {"identity": identity, "match": is_match, "evidence": evidence}
+                | asdict(sighting)
+                | extra
+            )
+    title = f"{len(rows)} sighting(s)" + (
+        "" if is_match or not rows else ", of people who only resemble this one"
+    )
+    if report:
+        write_private(report, sightings_page(title, zip(rows, images, strict=True)).encode())
+    if run.as_json:
+        for row in rows:
+            run.result(row)
+        return
+    keys = ["identity", "evidence", "camera", "time", "seconds", "source", "picture"]
+    cells = [
+        [
+            "-" if row[k] is None else f"{row[k]:.1f}" if isinstance(row[k], float) else row[k]
+            for k in keys
+        ]
+        for row in rows
+    ]
+    run.result(None, title, [keys, *cells])
+
+
+COMMANDS = {"watch": watch, "search": search}

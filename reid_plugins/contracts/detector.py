@@ -1,0 +1,32 @@
+"""The detector: finds people in an ordinary picture."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from .arrays import Floats, Mask
+from .sensor import Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    boxes: Floats
+    """People × (left, top, right, bottom), in pixels."""
+    scores: Floats
+    """From 0.5 a box can start a track; under it, a box can only carry one on."""
+    foreground: Mask | None = None
+    """The whole picture, at any scale. Without it, the host makes its own masks."""
+
+
+class Detector:
+    """Subclass this and write `detect`. Each source gets its own instance."""
+
+    interval: ClassVar[float] = 0
+    """The seconds to leave between detections; tracks carry on by their motion in between."""
+    thread_safe: ClassVar[bool] = False
+    """Whether it keeps no state, so that several frames can be in `detect` at once."""
+
+    def __init__(self, argument: str = "") -> None:
+        """`argument` is what follows the colon in `--detector NAME:ARGUMENT`."""
+
+    def detect(self, frame: Frame) -> Detections:
+        raise NotImplementedError(f"{type(self).__name__} has no detect method")

@@ -1,0 +1,48 @@
+"""Chooses and builds the detector for a source."""
+
+import logging
+
+from ..contracts.detector import Detector
+from ..contracts.specs import DetectorSpec
+from ..errors import ConfigError, ReidError, explain
+from ..host import Host
+
+log = logging.getLogger(__name__)
+DEPTH = "depth"
+"""No plugin's: people are the sensor's own bodies, or are found in its depth images."""
+
+
+class Detectors:
+    def __init__(self, host: Host, configured: str | None) -> None:
+        self._specs, self.configured = host.detectors, configured
+        self._has_said = False
+
+    def ranked(self) -> list[DetectorSpec]:
+        """Those that can be the default, the best first."""
+        specs = (each for each in self._specs.values() if each.rank is not None)
+        return sorted(specs, key=lambda each: each.rank or 0)
+
+    def build(self, wanted: str | None) -> Detector:
+        name, _, argument = (wanted or self.configured or self._default()).partition(":")
+        factory = self._specs.load(name)
+        try:
+            detector: Detector = factory(argument)
+        except ReidError:
+            raise
+        except Exception as error:
+            raise ConfigError(f"detector '{name}' cannot load: {explain(error)}") from error
+        return detector
+
+    def _default(self) -> str:
+        ranked = self.ranked()
+        ready = next((each for each in ranked if not each.model or each.model.path()), None)
+        if ready is None:
+            raise ConfigError("no detector can run: see `reid plugins list`")
+        if ready is not ranked[0] and ranked[0].model and not self._has_said:
+            self._has_said = True
+            log.warning(
+                "using the %s detector; `reid models pull %s` gets a better one",
+                ready.name,
+                ranked[0].model.name,
+            )
+        return ready.name

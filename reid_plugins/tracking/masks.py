@@ -1,0 +1,35 @@
+"""A person's mask in an ordinary picture."""
+
+import cv2
+import numpy as np
+
+from ..contracts.arrays import Floats, Image, Mask
+from .boxes import window
+
+_ROWS, _COLUMNS = 64, 32
+_Y, _X = np.mgrid[:_ROWS, :_COLUMNS] / np.array([_ROWS - 1, _COLUMNS - 1])[:, None, None]
+# How likely each place of a box, with a little air around it, is to be on the person.
+_HALF_WIDTH = np.interp(
+    _Y, (0.03, 0.07, 0.17, 0.24, 0.55, 0.93, 0.99), (-0.1, 0.1, 0.12, 0.27, 0.27, 0.2, -0.1)
+)
+_PRIOR = (1 / (1 + np.exp((abs(_X - 0.5) - _HALF_WIDTH) * 16))).astype(np.float32)
+_HALVES = (_Y > 0.52) * 512
+MARGIN = 0.05
+
+
+def from_foreground(foreground: Mask, box: Floats, shape: tuple[int, ...]) -> Mask | None:
+    """None if too little there moves, as for someone who has long stood still."""
+    own = foreground[window(box * len(foreground) / shape[0], foreground.shape, MARGIN)]
+    return own.copy() if own.mean() > 0.12 else None
+
+
+def from_colours(crop: Image) -> Mask:
+    """The colours that are commoner where a body would be than around it."""
+    small = cv2.resize(crop, (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)
+    bins = (small >> 5).astype(np.intp) @ (64, 8, 1) + _HALVES
+    belief = _PRIOR
+    for _ in range(3):
+        on, off = (np.bincount(bins.ravel(), each.ravel(), 1024) for each in (belief, 1 - belief))
+        odds = ((on / on.sum() + 1e-4) / (off / off.sum() + 1e-4))[bins] * _PRIOR / (1.001 - _PRIOR)
+        belief = cv2.GaussianBlur((odds / (1 + odds)).astype(np.float32), (3, 3), 0)
+    return np.asarray(cv2.resize(belief, crop.shape[1::-1]) > 0.5)

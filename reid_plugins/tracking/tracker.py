@@ -1,0 +1,170 @@
+"""Joins boxes into tracks, by how likely each is under a track's motion, size and colours."""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from ..contracts.arrays import Floats, Image
+from ..contracts.detector import Detections
+from .boxes import overlaps, window
+
+LOST_SECONDS = 4.0
+"""How long a hidden person's track waits for them."""
+_LOST_AT_THE_EDGE, _LOST_UNCONFIRMED = 0.6, 0.25
+_SURE, _BEYOND_DOUBT, _SIGHTINGS_TO_CONFIRM = 0.5, 0.72, 3
+# Lengths are in heights of the person, so they hold at any scale. Each is across and down.
+_JITTER, _ACCELERATION, _SPEED = np.array([0.05, 0.045]), np.array([0.5, 0.25]), np.array([1, 0.5])
+_SIZE_JITTER, _COLOUR_WEIGHT, _NEW_TRACK_COST = 0.1, 25.0, 11.0
+
+
+@dataclass(eq=False)
+class Track:
+    centre: Floats
+    size: Floats
+    colours: Floats
+    time: float
+    seen: float
+    id: int = 0
+    """0 until it is confirmed."""
+    sightings: float = 1
+    best_score: float = 0
+    start: Floats = field(init=False)
+    velocity: Floats = field(default_factory=lambda: np.zeros(2))
+    variances: Floats = field(default_factory=lambda: np.array([_JITTER**2, (0, 0), _SPEED**2]))
+    """Of place, of place with velocity, and of velocity."""
+
+    def __post_init__(self) -> None:
+        self.start = self.centre
+
+    @property
+    def is_a_person(self) -> bool:
+        """Signs and posts get middling scores too, but they never move."""
+        has_moved = np.linalg.norm(self.centre - self.start) > 0.25 * self.size[1]
+        is_proven = bool(has_moved) or self.best_score >= _BEYOND_DOUBT
+        return is_proven and self.sightings >= _SIGHTINGS_TO_CONFIRM
+
+    @property
+    def box(self) -> Floats:
+        return np.concatenate([self.centre - self.size / 2, self.centre + self.size / 2])
+
+    def advance(self, time: float) -> None:
+        step, self.time = time - self.time, time
+        place, both, speed = self.variances
+        noise = _ACCELERATION**2 * step
+        self.centre = self.centre + step * self.velocity
+        self.variances = np.array(
+            [
+                place + step * (2 * both + step * speed) + noise * step**2 / 3,
+                both + step * speed + noise * step / 2,
+                speed + noise,
+            ]
+        )
+
+    def correct(self, box: Floats, score: float, colours: Floats, hidden: float) -> None:
+        place, both, speed = self.variances
+        total = place + (_JITTER * (1 + 2 * hidden)) ** 2
+        miss = (box[:2] + box[2:]) / 2 - self.centre
+        self.centre, self.velocity = (
+            self.centre + place / total * miss,
+            self.velocity + both / total * miss,
+        )
+        self.variances = self.variances - np.array([place**2, place * both, both**2]) / total
+        blend = max(1 / (self.sightings + 1), 1 - math.exp(-(self.time - self.seen) / 0.3))
+        self.size = self.size + blend * (1 - 0.7 * hidden) * (box[2:] - box[:2] - self.size)
+        if hidden < 0.2 and score >= _SURE:
+            self.colours = self.colours + max(1 / (self.sightings + 1), 0.1) * (
+                colours - self.colours
+            )
+        self.sightings += 1 if score >= _SURE else 0.5
+        self.seen, self.best_score = self.time, max(self.best_score, score)
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self.tracks: list[Track] = []
+        self._ids = itertools.count(1)
+        self._looked = -math.inf
+
+    def update(self, time: float, picture: Image, found: Detections | None) -> list[Track]:
+        """The tracks that are in view. `found` is None for a frame in which nobody looked."""
+        corner = np.array(picture.shape[1::-1])
+        self.tracks = [each for each in self.tracks if not self._has_ended(each, time, corner)]
+        for track in self.tracks:
+            track.advance(time)
+        if found is not None:
+            self._looked = time
+            self._take(time, picture, found)
+        return [each for each in self.tracks if each.seen == self._looked]
+
+    def _has_ended(self, track: Track, time: float, corner: Floats) -> bool:
+        if track.seen == self._looked:
+            return time - track.seen > LOST_SECONDS
+        is_inside = ((track.centre > 0) & (track.centre < corner)).all()
+        patience = LOST_SECONDS if is_inside else _LOST_AT_THE_EDGE
+        return time - track.seen > (patience if track.id else _LOST_UNCONFIRMED)
+
+    def _take(self, time: float, picture: Image, found: Detections) -> None:
+        from scipy.optimize import linear_sum_assignment
+
+        boxes, scores = found.boxes, found.scores
+        if not len(boxes):
+            return
+        colours = np.array([_colours_of(picture, box) for box in boxes])
+        covered = overlaps(boxes, boxes)[1] * (scores >= _SURE) * (1 - np.eye(len(boxes)))
+        hidden, unclaimed = covered.max(axis=1), scores >= _SURE
+        if self.tracks:
+            gains = (_NEW_TRACK_COST - self._costs(time, found, colours, hidden)).clip(0)
+            for row, column in zip(*linear_sum_assignment(gains, maximize=True), strict=True):
+                if gains[row, column] > 0:
+                    track, unclaimed[column] = self.tracks[row], False
+                    track.correct(boxes[column], scores[column], colours[column], hidden[column])
+                    if not track.id and track.is_a_person:
+                        track.id = next(self._ids)
+        for box, own in zip(boxes[unclaimed], colours[unclaimed], strict=True):
+            # A second box on someone who is already followed is no newcomer.
+            present = np.reshape([each.box for each in self.tracks if each.seen == time], (-1, 4))
+            shared = overlaps(box[None], present)[1], overlaps(present, box[None])[1].T
+            if np.max(shared, initial=0) < 0.7:
+                self.tracks.append(
+                    Track((box[:2] + box[2:]) / 2, box[2:] - box[:2], own, time, time)
+                )
+
+    def _costs(self, time: float, found: Detections, colours: Floats, hidden: Floats) -> Floats:
+        """Tracks × boxes: less the log likelihood, up to a constant."""
+        boxes = found.boxes
+        centres, heights, variances, known, absence, is_new = map(
+            np.array,
+            zip(
+                *(
+                    (t.centre, t.size[1], t.variances[0], t.colours, time - t.seen, not t.id)
+                    for t in self.tracks
+                ),
+                strict=True,
+            ),
+        )
+        misses = ((boxes[:, :2] + boxes[:, 2:]) / 2 - centres[:, None]) / heights[:, None, None]
+        spread = variances[:, None] + _JITTER**2
+        # Heavy tails, since boxes jump when people meet.
+        motion = 4 * np.log1p((misses**2 / spread).sum(axis=2) / 6)
+        motion += np.log(spread / _JITTER**2).sum(axis=2) / 2
+        growth = np.log((boxes[:, 3] - boxes[:, 1]) / heights[:, None])
+        size = 4 * np.log1p(growth**2 / (_SIZE_JITTER + 0.05 * absence[:, None]) ** 2 / 8)
+        unlike = 1 - known @ colours.T / np.linalg.norm(known, axis=1, keepdims=True)
+        looks = _COLOUR_WEIGHT * (unlike - 0.1) * (1 - 0.5 * hidden)
+        faint = (found.scores < _SURE) * (2 + 2 * absence[:, None])
+        return np.asarray(motion + size + looks + faint + 1.5 * is_new[:, None])
+
+
+_LEVELS = np.digitize(np.arange(256), (28, 56, 100, 165)).astype(np.intp)
+_BANDS = np.repeat(np.arange(4), 6)[:, None] * 125
+
+
+def _colours_of(picture: Image, box: Floats) -> Floats:
+    """A coarse histogram of four bands down the middle of the box, as a unit vector."""
+    inset = (box[2:] - box[:2]) * (0.22, 0.06)
+    middle = picture[window(np.concatenate([box[:2] + inset, box[2:] - inset]), picture.shape)]
+    bins = _LEVELS[cv2.resize(middle, (8, 24))] @ (25, 5, 1) + _BANDS
+    return np.sqrt(np.bincount(bins.ravel(), minlength=500) / bins.size)

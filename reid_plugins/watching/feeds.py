@@ -1,0 +1,112 @@
+"""The sources of `watch`, each as a stream of steps on one clock."""
+
+import heapq
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from ..contracts.observation import Observation
+from ..contracts.sensor import Frame, ReadOptions
+from ..errors import ConfigError, InputError, explain
+from ..gallery.roster import clean_name
+from ..parallel import in_background
+from ..reading.addresses import without_secrets
+from ..reading.folders import list_folder
+from ..reading.reader import Reader
+from ..tracking.appearance import Appearance
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A video, a folder of frames or of ready-cut tracks, a recording, or a camera's address."""
+
+    source: FilePath
+    camera: str | None = None
+    """Default: the file's name, or the address."""
+    time: datetime | float | None = None
+    """When it starts. Default: the recording's own time, else now."""
+    detector: str | None = None
+    calibration: str | None = None
+    fps: float | None = None
+    mot: FilePath | None = None
+    """A file to write its tracks to."""
+    render: FilePath | None = None
+    """A video to write, with boxes and identities."""
+
+    @property
+    def label(self) -> str:
+        return without_secrets(os.fspath(self.source))
+
+    @property
+    def name(self) -> str:
+        is_file = os.path.exists(self.source)
+        file = os.path.splitext(os.path.basename(os.path.abspath(self.source)))[0]
+        return clean_name(self.camera or (file if is_file else self.label)[:200], "camera name")
+
+
+@dataclass(frozen=True)
+class Step:
+    feed: int
+    time: float
+    """Seconds since 1970."""
+    elapsed: float = 0
+    frame: Frame | None = None
+    appearances: Sequence[Appearance] = ()
+    whole_track: Observation | None = None
+    error: InputError | None = None
+    is_last: bool = False
+
+
+def steps_of(reader: Reader, feeds: Sequence[Feed], stop: threading.Event) -> Iterator[Step]:
+    """Recordings come in order of time, so that a rerun gives the same; cameras, as they come."""
+    now, live, recorded = time.time(), [], []
+    for index, feed in enumerate(feeds):
+        (live if reader.is_live(os.fspath(feed.source)) else recorded).append(
+            _steps(reader, index, feed, now)
+        )
+    in_order = heapq.merge(*recorded, key=lambda step: step.time)
+    return in_background([*live, in_order], 2 * len(live) or 8, stop)
+
+
+def _steps(reader: Reader, index: int, feed: Feed, now: float) -> Iterator[Step]:
+    from ..tracking.following import follow
+
+    source, errors = os.fspath(feed.source), list[InputError]()
+    began = feed.time.timestamp() if isinstance(feed.time, datetime) else feed.time
+    options = ReadOptions(detector=feed.detector, calibration=feed.calibration, fps=feed.fps)
+    last, first = now if began is None else began, None
+    try:
+        if tracks := _ready_cut(reader, source):
+            for track in tracks:
+                try:
+                    yield Step(index, last, whole_track=reader.read(track, options, errors.append))
+                except InputError as error:
+                    errors.append(error)
+        else:
+            frames = reader.frames(source, options)
+            for frame, appearances in follow(
+                frames, options, reader.detectors, reader.is_live(source)
+            ):
+                first = frame.time if first is None else first
+                began = (frame.started or now) if began is None else began
+                last = began + frame.time - first
+                yield Step(index, last, frame.time - first, frame, appearances)
+    except ConfigError:
+        raise
+    except (InputError, OSError) as error:
+        errors.append(InputError(f"{feed.label}: {explain(error).removeprefix(f'{feed.label}: ')}"))
+    yield from (Step(index, last, error=error) for error in errors)
+    yield Step(index, last, is_last=True)
+
+
+def _ready_cut(reader: Reader, source: str) -> list[str]:
+    """A folder of nothing but folders holds one track in each, from the user's own tracker."""
+    if not os.path.isdir(source) or reader.is_recording(source):
+        return []
+    entries = list_folder(source)
+    return [each.path for each in entries] if all(each.is_dir() for each in entries) else []

@@ -1,0 +1,190 @@
+"""Who each track is: an enrolled person, a stranger seen before, or a new one."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..contracts.observation import Observation
+from ..contracts.template import Template
+from ..gallery.visits import Visits
+from ..matching.matcher import Matcher, Probe, entries_of
+from ..matching.result import Match, Term
+from ..matching.scoring import means_by_camera
+from ..matching.site import SiteCalibration
+from ..pipeline import Described, Pipeline
+
+# An anonymous id is no name, so it is given once it is likelier than not; sooner, if nearly sure.
+_LIKELY, _NEARLY_SURE = 0.5, 0.9
+_LAST_LOOKS_SHARE = 0.6
+_TRACKS_REMEMBERED, _TRACKS_A_LESSON = 200, 8
+
+
+@dataclass(eq=False)
+class Visit:
+    """One track, as far as it is known."""
+
+    camera: str
+    source: str
+    start: float
+    end: float
+    is_timed: bool = True
+    """False for a ready-cut track, of which nothing says who was beside it."""
+    looks: int = 0
+    identity: str | None = None
+    is_anonymous: bool = False
+    is_founder: bool = False
+    """Whether its anonymous id was made for it."""
+    probability: float | None = None
+    cues: dict[str, Term] = field(default_factory=dict)
+
+
+class Identities:
+    def __init__(self, pipeline: Pipeline, visits: Visits, matcher: Callable[[], Matcher]) -> None:
+        self._pipeline, self._visits, self._matcher = pipeline, visits, matcher
+        self._gaps: dict[str, dict[str, float]] = defaultdict(dict)
+        for travel in pipeline.config.watch.travel:
+            for here, there in (travel.between, travel.between[::-1]):
+                self._gaps[here][there] = travel.at_least.total_seconds()
+        self._recent: dict[str, deque[tuple[Visit, Probe]]] = defaultdict(
+            lambda: deque(maxlen=_TRACKS_REMEMBERED)
+        )
+        self._finished = 0
+        # An outdated gallery is an error before the first frame, not at the first person.
+        matcher()
+
+    def look(
+        self,
+        visit: Visit,
+        observation: Observation,
+        others: Iterable[Visit],
+        *,
+        settle: bool,
+        is_last: bool,
+    ) -> None:
+        """Updates the visit. With `settle`, someone who is still nobody gets an anonymous id."""
+        item = Described("", observation)
+        item.results = {cue.name: cue.describe([observation])[0] for cue in self._pipeline.cues}
+        if not any(isinstance(each, Template) for each in item.results.values()):
+            return
+        probe = Probe.of(observation, item.results, visit.start)
+        visit.looks += 1
+        # A recording that was watched before adds nothing.
+        if settle and not visit.is_founder and (owner := self._visits.owner_of(item.digest)):
+            visit.identity, visit.is_anonymous = owner, self._visits.is_anonymous(owner)
+            visit.is_founder = not is_last
+            return
+        self._decide(visit, probe, self._ruled_out(visit, others), is_last)
+        if is_last or (settle and not visit.identity):
+            self._store(visit, item, is_last)
+        if is_last:
+            self._recent[visit.camera].append((visit, probe))
+            self._finished += 1
+            if self._finished % _TRACKS_A_LESSON == 0:
+                self._learn()
+
+    def _decide(self, visit: Visit, probe: Probe, ruled_out: set[str], is_last: bool) -> None:
+        # Each look is a chance to name a stranger, so all of a track's looks share the rate.
+        share = (
+            _LAST_LOOKS_SHARE
+            if is_last
+            else (1 - _LAST_LOOKS_SHARE) / visit.looks / (visit.looks + 1)
+        )
+        config = self._pipeline.config
+        config = config.model_copy(update={"false_match_rate": config.false_match_rate * share})
+        if visit.is_founder and visit.identity:
+            ruled_out.add(visit.identity)
+        [match] = self._matcher().match([probe], 1, ruled_out, config)
+        leader = match.candidates[0] if match.candidates else None
+        is_anonymous = leader is not None and self._visits.is_anonymous(leader.identity)
+        if leader and self._is_taken(visit, match, is_anonymous, is_last):
+            if visit.is_founder and visit.identity:
+                self._visits.withdraw(visit.identity)
+            visit.identity, visit.is_anonymous, visit.is_founder = (
+                leader.identity,
+                is_anonymous,
+                False,
+            )
+            visit.probability, visit.cues = match.probability, leader.cues
+        elif not visit.is_founder:
+            visit.identity, visit.is_anonymous, visit.probability, visit.cues = (
+                None,
+                False,
+                None,
+                {},
+            )
+
+    def _is_taken(self, visit: Visit, match: Match, is_anonymous: bool, is_last: bool) -> bool:
+        if match.candidates[0].identity == visit.identity:
+            return match.probability >= _LIKELY
+        if not is_anonymous:
+            return match.decision == "match"
+        required = (
+            name for name, cue in (self._pipeline.config.cues or {}).items() if cue.required
+        )
+        return (
+            not visit.is_founder
+            and match.probability >= (_LIKELY if is_last else _NEARLY_SURE)
+            and all(name in match.candidates[0].cues for name in required)
+        )
+
+    def _ruled_out(self, visit: Visit, others: Iterable[Visit]) -> set[str]:
+        """Nobody is in two places of one picture, nor gets from camera to camera too soon."""
+        if not visit.is_timed:
+            return set()
+        gaps, span = self._gaps[visit.camera], (visit.start, visit.end)
+        # Two files of one camera may have the same start time only for want of a true one.
+        stored = self._visits.around(*span, {visit.camera: 0}, visit.source)
+        return (
+            stored
+            | self._visits.around(*span, gaps)
+            | {
+                other.identity
+                for other in others
+                if other is not visit and other.identity
+                if _are_together(visit, other) or _are_within(visit, other, gaps.get(other.camera))
+            }
+        )
+
+    def _store(self, visit: Visit, item: Described[str], is_last: bool) -> None:
+        """Only the track that an anonymous id was made for is ever matched against."""
+        seconds = visit.end - visit.start
+        if visit.identity:
+            item.tag = visit.identity
+            if self._visits.add(item, seconds, visit.is_founder, is_new=False):
+                return
+        item.tag = visit.identity = f"anonymous-{item.digest[:10]}"
+        visit.is_anonymous, visit.is_founder, visit.probability, visit.cues = True, True, None, {}
+        self._visits.add(item, seconds, is_reference=True, is_new=True)
+
+    def _learn(self) -> None:
+        """Each camera's look, and the scores of people seen together: neither needs a label."""
+        visits, probes = zip(*(each for own in self._recent.values() for each in own), strict=True)
+        people = np.unique([str(each.identity) for each in visits], return_inverse=True)[1]
+        means = {
+            cue.fingerprint: means_by_camera(entries_of(cue.name, probes, people)[1])
+            for cue in self._pipeline.cues
+            if cue.cue.is_vector and cue.settings.adapt
+        }
+        pairs = [
+            (first[1], second[1])
+            for own in map(list, self._recent.values())
+            for index, first in enumerate(own)
+            for second in own[index + 1 : index + 4]
+            if _are_together(first[0], second[0])
+        ]
+        learned = {
+            "camera_means": means,
+            "apart": self._matcher().apart(pairs[-_TRACKS_REMEMBERED:]),
+        }
+        self._visits.learn(SiteCalibration.model_validate(learned))
+
+
+def _are_within(first: Visit, second: Visit, gap: float | None) -> bool:
+    return gap is not None and first.start - gap <= second.end and second.start - gap <= first.end
+
+
+def _are_together(first: Visit, second: Visit) -> bool:
+    is_one_view = (first.camera, first.source) == (second.camera, second.source)
+    return is_one_view and first.is_timed and _are_within(first, second, 0)

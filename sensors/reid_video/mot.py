@@ -1,0 +1,54 @@
+"""Boxes from the user's own detector, as rows of `frame,id,left,top,width,height[,score,…]`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from reid_plugins import ConfigError, Detections, Detector, Frame, InputError, read_rows, to_numbers
+
+_COLUMNS = ("frame", "id", "left", "top", "width", "height", "score")
+
+
+class MotBoxes(Detector):
+    def __init__(self, argument: str = "") -> None:
+        if not argument:
+            raise ConfigError("name the file of boxes: --detector mot:FILE")
+        try:
+            table = _read(Path(argument))
+        except InputError as error:
+            raise ConfigError(f"{argument}: {error}") from None
+        self._frames, scores = table[:, 0], table[:, 6]
+        self._boxes = np.hstack([table[:, 2:4], table[:, 2:4] + table[:, 4:6]])
+        # Scores on another scale than 0 to 1 say nothing that can be used.
+        self._scores = scores if ((scores > 0) & (scores <= 1)).all() else np.ones(len(table))
+
+    def detect(self, frame: Frame) -> Detections:
+        own = slice(*np.searchsorted(self._frames, (frame.number, frame.number + 1)))
+        return Detections(self._boxes[own], self._scores[own])
+
+
+def _read(path: Path) -> np.ndarray:
+    rows = list(read_rows(path))
+    if rows and rows[0][1][0].strip()[:1].isalpha():
+        del rows[0]
+    lines = [line for line, _ in rows]
+    if short := [line for line, cells in rows if len(cells) < 6]:
+        raise InputError(f"line {short[0]}: expected {','.join(_COLUMNS[:6])}")
+    table = np.column_stack(
+        [
+            to_numbers(name, [[*cells, "1"][index] for _, cells in rows], lines)
+            for index, name in enumerate(_COLUMNS)
+        ]
+    )
+    is_wrong = (
+        ~np.isfinite(table).all(axis=1) | (table[:, 0] < 1) | (table[:, 4:6] <= 0).any(axis=1)
+    )
+    if is_wrong.any():
+        raise InputError(
+            f"line {lines[is_wrong.argmax()]}: frames count from 1, and sizes are above 0"
+        )
+    if len(table) and table[:, 4:6].max() <= 1:
+        raise InputError("the boxes are fractions of the picture: give pixels")
+    # In files of true boxes, a score of 0 marks one to ignore.
+    table = table[table[:, 6] != 0]
+    return table[np.argsort(table[:, 0], kind="stable")]
