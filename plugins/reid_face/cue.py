@@ -30,7 +30,7 @@ from reid_plugins import (
 from . import SFACE, YUNET
 from .finding import Found, YuNet, in_face_picture
 from .frames import HEIGHT, WIDTH, grey_face, pooled, quality_of, super_resolved
-from .matchers import MATCHERS, Pixels
+from .matchers import FACES_TO_LEARN_FROM, MATCHERS, Pixels
 
 _SMALLEST_GIVEN, _SMALLEST_FOUND, _MOST_FRAMES, _MOST_TURN = 8, 12, 8, 0.45
 _WIDTHS = np.array([8, 12, 16, 24])
@@ -69,6 +69,7 @@ class Face(Cue):
         self._known: tuple[Floats, Integers] | None = None
         self._prepared: WeakKeyDictionary[Templates, dict[int, tuple[Pixels, list[Floats]]]]
         self._prepared = WeakKeyDictionary()
+        self._latest: dict[int, tuple[bytes, Pixels]] = {}
 
     @property
     def is_vector(self) -> bool:
@@ -97,13 +98,22 @@ class Face(Cue):
         for size in map(int, set(sizes)):
             if size not in prepared:
                 known = self._known or (_faces(gallery), np.arange(len(gallery)))
-                matcher: Pixels = MATCHERS[self._matcher](known[0], known[1], size)
+                matcher = self._learned_from(*known, size)
                 prepared[size] = matcher, matcher.enrolled(_faces(gallery))
             matcher, forms = prepared[size]
             ours = matcher.probes(_faces(probes)[sizes == size])
             gaps = np.min([(each**2).sum(axis=1) - 2 * ours @ each.T for each in forms], axis=0)
             scores[sizes == size] = -np.log((gaps + (ours**2).sum(axis=1)[:, None]).clip(0) + 0.01)
         return scores
+
+    def _learned_from(self, faces: Floats, people: Integers, size: int) -> Pixels:
+        """Learning is slow, and most changes to a gallery leave its first faces as they were."""
+        faces, people = faces[:FACES_TO_LEARN_FROM], people[:FACES_TO_LEARN_FROM]
+        owners = np.unique(people, return_inverse=True)[1]
+        key = hashlib.sha256(faces.tobytes() + owners.tobytes()).digest()
+        if (latest := self._latest.get(size)) is None or latest[0] != key:
+            latest = self._latest[size] = key, MATCHERS[self._matcher](faces, people, size)
+        return latest[1]
 
     def draw(self, observation: Observation) -> Image | None:
         found = self._faces_in(observation)

@@ -7,7 +7,7 @@ from reid_plugins import Floats, Integers, unit_rows
 
 _COLUMNS, _ROWS = 24, 30
 _DIRECTIONS = np.arange(8, dtype=np.float32) * np.float32(np.pi / 4)
-_VARIANTS, _FACES_TO_LEARN_FROM = 800, 300
+_VARIANTS, FACES_TO_LEARN_FROM = 800, 300
 
 
 def shrunk(faces: Floats, width: int) -> Floats:
@@ -52,7 +52,7 @@ def variants(faces: Floats, people: Integers) -> tuple[Floats, Integers]:
     y, x = (
         np.mgrid[:rows, :columns] - np.array([rows - 1, columns - 1])[:, None, None] / 2
     ) / columns
-    count = min(len(faces), _FACES_TO_LEARN_FROM)
+    count = len(faces)
     chosen = np.tile(np.arange(count), np.clip(_VARIANTS // count, 6, 100) // 2 * 2)
     made = []
     for number, face in enumerate(faces[chosen]):

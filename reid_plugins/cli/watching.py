@@ -49,7 +49,7 @@ def watch(
     def each(name: str, values: Each) -> list[Any]:
         if values and len(values) not in (1, len(sources)):
             raise ConfigError(f"give --{name} once, or once for each of the {len(sources)} sources")
-        return [*(values or [None])] * (len(sources) // len(values or [None]))
+        return values * (len(sources) // len(values)) if values else [None] * len(sources)
 
     def numbered(path: Path | None) -> list[Path | None]:
         if path is None or len(sources) == 1:

@@ -57,7 +57,7 @@ class Visits:
     def around(
         self, start: float, end: float, gaps: Mapping[str, float], source: str | None = None
     ) -> set[str]:
-        """Who was at each of these cameras, or in that source, within so many seconds of this span."""
+        """Who was at each camera, and in `source`, within so many seconds of this span."""
         begins, seconds, camera = observations.c["time", "seconds", "camera"]
         query = sa.select(people.c.name).join(observations)
         query = query if source is None else query.where(observations.c.source == file_of(source))

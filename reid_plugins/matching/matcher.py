@@ -182,7 +182,7 @@ class Matcher:
         ruled_out: Container[str] = (),
         config: Config | None = None,
     ) -> list[Match]:
-        """`ruled_out` are people whom these probes cannot be. `config` stands in for the pipeline's."""
+        """These probes cannot be anyone `ruled_out`. `config` stands in for the pipeline's."""
         barred = (
             [column for column, name in enumerate(self.names) if name in ruled_out]
             if ruled_out

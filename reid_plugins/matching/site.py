@@ -1,4 +1,4 @@
-"""What `reid calibrate` and `reid watch` learn about a site. Plain numbers, with no person's data in them."""
+"""What `calibrate` and `watch` learn about a site: plain numbers, and no one person's data."""
 
 from ..contracts.cue import Calibration, Options
 

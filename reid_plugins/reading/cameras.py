@@ -25,7 +25,7 @@ class Camera:
             size = f"{self.lens.width} × {self.lens.height}"
             raise InputError(f"its calibration is for pictures of another shape: {size}")
         columns, rows = (pixels * scale).clip(0, (self.lens.width - 1, self.lens.height - 1)).T
-        return self.lens.rays()[rows.round().astype(int), columns.round().astype(int)]
+        return np.asarray(self.lens.rays()[rows.round().astype(int), columns.round().astype(int)])
 
 
 def read_camera(path: str) -> Camera:

@@ -26,7 +26,7 @@ def from_foreground(foreground: Mask, box: Floats, shape: tuple[int, ...]) -> Ma
 def from_colours(crop: Image) -> Mask:
     """The colours that are commoner where a body would be than around it."""
     small = cv2.resize(crop, (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)
-    bins = (small >> 5).astype(np.intp) @ (64, 8, 1) + _HALVES
+    bins = (small.astype(np.intp) >> 5) @ (64, 8, 1) + _HALVES
     belief = _PRIOR
     for _ in range(3):
         on, off = (np.bincount(bins.ravel(), each.ravel(), 1024) for each in (belief, 1 - belief))

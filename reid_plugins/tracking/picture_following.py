@@ -28,7 +28,7 @@ class PictureFollower:
 
     def __call__(self, frame: Frame, found: Detections | None) -> list[Appearance]:
         assert frame.colour
-        picture, foreground = frame.colour(), found and found.foreground
+        picture, foreground = frame.colour(), found.foreground if found else None
         if foreground is None:
             foreground = self._background.foreground(picture, frame.time)
             foreground = None if self._background.camera_moves else foreground

@@ -64,7 +64,7 @@ class Track:
         )
 
     def correct(self, box: Floats, score: float, colours: Floats, hidden: float) -> None:
-        place, both, speed = self.variances
+        place, both, _ = self.variances
         total = place + (_JITTER * (1 + 2 * hidden)) ** 2
         miss = (box[:2] + box[2:]) / 2 - self.centre
         self.centre, self.velocity = (
@@ -166,5 +166,5 @@ def _colours_of(picture: Image, box: Floats) -> Floats:
     """A coarse histogram of four bands down the middle of the box, as a unit vector."""
     inset = (box[2:] - box[:2]) * (0.22, 0.06)
     middle = picture[window(np.concatenate([box[:2] + inset, box[2:] - inset]), picture.shape)]
-    bins = _LEVELS[cv2.resize(middle, (8, 24))] @ (25, 5, 1) + _BANDS
+    bins = _LEVELS[np.asarray(cv2.resize(middle, (8, 24)), np.intp)] @ (25, 5, 1) + _BANDS
     return np.sqrt(np.bincount(bins.ravel(), minlength=500) / bins.size)

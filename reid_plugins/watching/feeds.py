@@ -64,7 +64,7 @@ class Step:
 
 def steps_of(reader: Reader, feeds: Sequence[Feed], stop: threading.Event) -> Iterator[Step]:
     """Recordings come in order of time, so that a rerun gives the same; cameras, as they come."""
-    now, live, recorded = time.time(), [], []
+    now, live, recorded = time.time(), list[Iterator[Step]](), list[Iterator[Step]]()
     for index, feed in enumerate(feeds):
         (live if reader.is_live(os.fspath(feed.source)) else recorded).append(
             _steps(reader, index, feed, now)

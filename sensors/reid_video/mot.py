@@ -51,4 +51,4 @@ def _read(path: Path) -> np.ndarray:
         raise InputError("the boxes are fractions of the picture: give pixels")
     # In files of true boxes, a score of 0 marks one to ignore.
     table = table[table[:, 6] != 0]
-    return table[np.argsort(table[:, 0], kind="stable")]
+    return np.asarray(table[np.argsort(table[:, 0], kind="stable")])
