@@ -21,7 +21,7 @@ _TERMS = {
 
 def true_pairs(calibrator: Calibrator, scores: PersonScores, same: Mask) -> Floats:
     """A row for each: standard score, quality, support, freshness, and the person's templates."""
-    standard = calibrator.standardise(scores.values)
+    standard = calibrator.standardise(scores.values, scores.is_elsewhere)
     parts = standard, scores.quality, scores.support, scores.freshness, calibrator.counts
     chosen = same & np.isfinite(standard)
     return np.column_stack([np.broadcast_to(part, same.shape)[chosen] for part in parts])

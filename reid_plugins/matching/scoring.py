@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..contracts.arrays import Floats, Integers
+from ..contracts.arrays import Floats, Integers, Mask
 from ..contracts.cue import Cue
 from ..contracts.template import Scores, Template, Templates
 from .adapting import PEOPLE_FOR_A_MEAN, SiteSpace, mean_of_people
@@ -43,6 +43,8 @@ class PersonScores:
     support: Floats
     freshness: Floats
     """The chance that the person's templates still hold, for their age."""
+    is_elsewhere: Mask | bool = False
+    """For a probe of another camera than the one that saw the whole gallery."""
 
 
 def means_by_camera(entries: Entries) -> dict[str, Sequence[float]]:
@@ -82,7 +84,7 @@ class Scorer:
         self.people, self._starts, self.counts = np.unique(
             self.gallery.people, return_index=True, return_counts=True
         )
-        self._lifetime = lifetime
+        self._lifetime, self._cameras = lifetime, set(gallery.cameras)
         if training and adapt and cue.is_vector:
             camera_means = means_by_camera(training) | dict(camera_means)
         if training is None and adapt:
@@ -137,7 +139,9 @@ class Scorer:
                 values = values - (behind * deviation / 3).astype(np.float32)
         quality = probes.templates.quality[:, None] * self._quality
         support = np.ones((1, 1)) if scores.support is None else self._best(scores.support)
-        return PersonScores(self._best(values), quality, support, freshness)
+        is_one = len(self._cameras) == 1 and None not in self._cameras
+        elsewhere = np.array([[is_one and c not in (None, *self._cameras)] for c in probes.cameras])
+        return PersonScores(self._best(values), quality, support, freshness, elsewhere)
 
     def cohort(self, preferred: Integers) -> tuple[Integers, Floats]:
         """Some people, and a template of each scored against everyone, less that template itself.

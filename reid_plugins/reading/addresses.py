@@ -8,5 +8,8 @@ def without_secrets(source: str) -> str:
     scheme, is_url, rest = source.partition("://")
     if not is_url:
         return source
-    rest = re.sub(r"(?is)(pass\w*|pwd|token|key)=.*", r"\1=…", rest)
-    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
+    # A password may hold any sign, so what comes before the host goes first, up to the last @.
+    has_login = re.match(r"[^/?]*(@|:(?!\d+([/?]|$)))", rest)
+    rest = rest.rpartition("@")[2] if has_login else rest
+    rest = re.sub(r"(?is)(pass\w*|pwd|token|key)=.*", r"\1=…", rest.partition("?")[0])
+    return f"{scheme}://{rest.rpartition('@')[2]}"

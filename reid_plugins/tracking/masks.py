@@ -14,13 +14,20 @@ _HALF_WIDTH = np.interp(
 )
 _PRIOR = (1 / (1 + np.exp((abs(_X - 0.5) - _HALF_WIDTH) * 16))).astype(np.float32)
 _HALVES = (_Y > 0.52) * 512
-MARGIN = 0.05
+MARGIN, STRIDE_MARGIN = 0.05, 0.14
+"""Around a box, in its heights: for a crop, and for legs at full stride."""
 
 
-def from_foreground(foreground: Mask, box: Floats, shape: tuple[int, ...]) -> Mask | None:
+def from_foreground(
+    foreground: Mask, box: Floats, shape: tuple[int, ...], margin: float
+) -> Mask | None:
     """None if too little there moves, as for someone who has long stood still."""
-    own = foreground[window(box * len(foreground) / shape[0], foreground.shape, MARGIN)]
-    return own.copy() if own.mean() > 0.12 else None
+    own = foreground[window(box * len(foreground) / shape[0], foreground.shape, margin)]
+    return (
+        own.copy()
+        if own.sum() > 0.15 * (box[2:] - box[:2]).prod() * (len(foreground) / shape[0]) ** 2
+        else None
+    )
 
 
 def from_colours(crop: Image) -> Mask:

@@ -47,12 +47,14 @@ class PictureFollower:
             clarity = float((1 - min(1, 1.5 * hidden)) * _wholeness(box, picture.shape))
             # A copy, so that holding on to it does not hold the whole frame.
             air = picture[window(box, picture.shape, masks.MARGIN)].copy()
-            mask = (
+            mask, silhouette = (
                 None
                 if foreground is None
-                else masks.from_foreground(foreground, box, picture.shape)
+                else masks.from_foreground(foreground, box, picture.shape, m)
+                for m in (masks.MARGIN, masks.STRIDE_MARGIN)
             )
-            mask = masks.from_colours(air) if mask is None else mask
+            if mask is None:
+                mask = silhouette = masks.from_colours(air)
             appearances.append(
                 Appearance(
                     track=str(track.id),
@@ -61,7 +63,7 @@ class PictureFollower:
                     earlier=tuple(self._trails.pop(track, ())),
                     clarity=clarity,
                     crop=None if found is None else functools.partial(_crop, air, mask),
-                    silhouette=mask,
+                    silhouette=silhouette,
                     floor=self._camera.floor if self._camera else None,
                     sightlines=self._sightlines(box, picture.shape) if clarity >= CLEAR else None,
                 )

@@ -14,7 +14,7 @@ _FAINTEST, _SAME_PERSON = 0.1, 0.55
 
 
 class Yolox(Detector):
-    interval = 0.15
+    interval = 0.24
     thread_safe = True
 
     def __init__(self, argument: str = "") -> None:
