@@ -1,11 +1,14 @@
 """Finding data, timing, and cutting data sets down."""
 
+import importlib.util
 import os
 import statistics
 import time
+import warnings
 from collections.abc import Callable, Container
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 
 from reid_plugins import Dataset, Host, Pipeline
 from reid_plugins.config import ConfigSource
@@ -78,3 +81,29 @@ def show(label: str, *shares: float, **values: float) -> None:
     cells = [" / ".join(f"{100 * share:.1f}" for share in shares)] if shares else []
     cells += [f"{name.replace('_', ' ')} {value:.4g}" for name, value in values.items()]
     print(f"  {label:<52}{', '.join(cells)}", flush=True)
+
+
+def torchreid(*path: str) -> ModuleType:
+    """One file of it: the package itself would import PyTorch."""
+    package = importlib.util.find_spec("torchreid")
+    if package is None:
+        raise MissingError("torchreid is not installed")
+    spec = importlib.util.spec_from_file_location(
+        "peer", Path(package.origin).parent.joinpath(*path)
+    )
+    module = importlib.util.module_from_spec(spec)
+    with warnings.catch_warnings(action="ignore"):
+        spec.loader.exec_module(module)
+    return module
+
+
+def osnet() -> Path:
+    return find("osnet_x0_25_msmt17.onnx", "REID_MODELS")
+
+
+def beyond_development(described: DescribedSet) -> DescribedSet:
+    """Without the people on whom settings were chosen."""
+    people = sorted(
+        {each.person for each in described.dataset.samples}, key=lambda p: int(p.lstrip("s"))
+    )
+    return with_people(described, set(people[len(people) // 2 :]))

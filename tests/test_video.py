@@ -1,3 +1,4 @@
+import json
 import struct
 from pathlib import Path
 
@@ -113,9 +114,8 @@ def test_hidden_and_cut_off_frames_stay_out_of_templates():
 
 
 def test_height_in_closed_form():
-    Path("c.json").write_text(
-        '{"width": 320, "height": 200, "fx": 300, "fy": 300, "cx": 160, "cy": 10, "floor": [0, -1, 0, 2.4]}'
-    )
+    lens = {"width": 320, "height": 200, "fx": 300, "fy": 300, "cx": 160, "cy": 10}
+    Path("c.json").write_text(json.dumps(lens | {"floor": [0, -1, 0, 2.4]}))
     write_video("a.mp4", pictures(5, crossing(1, 0)))
     detector = write_boxes(Path("b.txt"), 5, crossing(1, 0))
     observation = Pipeline().observe("a.mp4", ReadOptions(detector=detector, calibration="c.json"))

@@ -57,9 +57,8 @@ def write_video(path, frames, times=None, **metadata):
         )
         stream.codec_context.time_base = Fraction(1, 1000)
         for number, picture in enumerate(frames):
-            stream.height, stream.width = (
-                picture.shape[:2] if not number else (stream.height, stream.width)
-            )
+            if not number:
+                stream.height, stream.width = picture.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
             frame.pts, frame.time_base = (
                 times[number] if times else number * 1000 // FPS,

@@ -1,0 +1,115 @@
+"""Accuracy of the clothing and face cues."""
+
+import cv2
+import numpy as np
+
+from common import (
+    beyond_development,
+    dataset,
+    describe,
+    figures,
+    find,
+    osnet,
+    show,
+    with_config,
+    with_trials,
+)
+from reid_plugins import Dataset, Observation, Pipeline, Sample, Template, Trial, read_image
+
+
+def _clothing_cues() -> dict:
+    return {"network": {}, "classic": {"preset": "classic"}, "OSNet x0.25": {"model": osnet()}}
+
+
+def unseen_sites() -> None:
+    """rank-1 of the whole set / of its half on which nothing was chosen"""
+    for name in ("viper", "ward"):
+        for label, options in _clothing_cues().items():
+            described = describe(dataset(name), {"cues": {"clothing": options}})
+            whole, rest = figures(described), figures(beyond_development(described))
+            plain = figures(
+                with_config(described, {"cues": {"clothing": options | {"adapt": False}}})
+            )
+            show(f"{name}, {label}", whole["rank1"], rest["rank1"])
+            show(
+                "  its scores alone / without site adaptation",
+                *(r["cues"]["clothing"]["rank1"] for r in (whole, plain)),
+            )
+
+
+def market() -> None:
+    """rank-1 / mAP"""
+    labelled = dataset("market1501")
+    described = describe(labelled)
+    found = figures(described)
+    clothing = with_config(described, {"cues": {"clothing": {}}})
+    classic = figures(describe(labelled, {"cues": {"clothing": {"preset": "classic"}}}))
+    for label, each in {
+        "network, its scores alone": found["cues"]["clothing"],
+        "network, as evidence": figures(clothing),
+        "with the face cue on": found,
+        "network, re-ranked": figures(clothing, rerank=True),
+        "classic": classic,
+    }.items():
+        show(label, each["rank1"], each["map"])
+
+
+def orl() -> None:
+    """rank-1 of all 40 people / of people 21–40"""
+    described = describe(dataset("orl"), {"cues": {"face": {}}})
+    for matcher in ("gradients", "pixels", "coupled", "mds"):
+        trials = [
+            t
+            for t in described.dataset.trials
+            if matcher == "gradients" or t.condition.startswith("16")
+        ]
+        own = with_config(with_trials(described, trials), {"cues": {"face": {"matcher": matcher}}})
+        whole, rest = (figures(each)["conditions"] for each in (own, beyond_development(own)))
+        for condition in whole:
+            show(f"{matcher}, {condition}", whole[condition]["rank1"], rest[condition]["rank1"])
+
+
+def face_frames() -> None:
+    """rank-1 on ORL, one enrolled image; each probe is 8 shifted, noisy frames 10 pixels wide"""
+    rng, samples = np.random.default_rng(0), []
+    for file in sorted(find("orl").glob("s*/*.pgm")):
+        face = read_image(file)
+        moves = (np.float32([[1, 0, x], [0, 1, y]]) for x, y in rng.normal(0, 3, (8, 2)))
+        moved = (cv2.warpAffine(face, m, (92, 112), borderMode=cv2.BORDER_REPLICATE) for m in moves)
+        small = np.array(
+            [cv2.resize(each, (10, 12), interpolation=cv2.INTER_AREA) for each in moved]
+        )
+        noisy = (small + rng.normal(0, 8, (8, 12, 10, 1))).clip(0, 255).astype(np.uint8)
+        samples.append(
+            Sample(Observation(faces=[face] if file.stem == "1" else list(noisy)), file.parent.name)
+        )
+    enrolled = [i for i, each in enumerate(samples) if len(each.source.faces) == 1]
+    labelled = Dataset(samples, [Trial(enrolled, sorted(set(range(400)) - set(enrolled)))], "")
+    for way in ("best", "pool", "super-resolution"):
+        show(way, figures(describe(labelled, {"cues": {"face": {"frames": way}}}))["rank1"])
+
+
+def face_finding() -> None:
+    """share with a template: ORL heads pasted on VIPeR bodies, and VIPeR's backs"""
+    find("face_detection_yunet_2023mar.onnx", "REID_MODELS")
+    [cue] = Pipeline({"cues": {"face": {}}}).cues
+    backs = [read_image(file) for file in sorted(find("viper").glob("*/*_180.bmp"))]
+
+    def share(crops: list) -> float:
+        results = cue.describe([Observation(crops=[each]) for each in crops])
+        return np.mean([isinstance(each, Template) for each in results])
+
+    for width in (16, 24, 48):
+        crops = []
+        for index, file in enumerate(sorted(find("orl").glob("s*/[123].pgm"))):
+            body = cv2.resize(backs[index % len(backs)], (3 * width, 8 * width))
+            head = cv2.resize(
+                read_image(file), (width, width * 5 // 4), interpolation=cv2.INTER_AREA
+            )
+            body[width // 8 :][: len(head), width : 2 * width] = head
+            crops.append(body)
+        show(f"faces {width} pixels wide", share(crops))
+    show("backs", share(backs))
+
+
+PARTS = unseen_sites, market, orl, face_frames, face_finding

@@ -1,0 +1,132 @@
+"""Accuracy of the cues that need no clothes."""
+
+import csv
+import functools
+from dataclasses import replace
+
+import numpy as np
+from scipy.io import loadmat
+
+from common import dataset, describe, figures, find, show, with_config, with_trials
+from reid_anthropometry import body, surface
+from reid_gait.cue import walk_of
+from reid_plugins import Abstention, Dataset, Observation, Pipeline, Sample, Template, Trial
+from reid_plugins.evaluation.described import DescribedSet
+
+SKELETONS = {"cues": {"anthropometry": {}, "skeleton-gait": {}}}
+
+
+@functools.cache
+def described_kgbd() -> DescribedSet:
+    return describe(dataset("kgbd"), SKELETONS)
+
+
+def _row(label: str, found: dict, key: str = "rank1") -> None:
+    show(label, *(each[key] for each in found["cues"].values()), found[key])
+
+
+def kgbd() -> None:
+    """rank-1 of anthropometry / skeleton-gait / fused"""
+    described = described_kgbd()
+    samples, [trial] = described.dataset.samples, described.dataset.trials
+    _row("people 83–164, first walk enrolled", figures(described))
+    generic = {"cues": {name: {"statistics": "generic"} for name in SKELETONS["cues"]}}
+    folds = np.array_split(np.random.default_rng(0).permutation(len(samples)), 10)
+    trials = [
+        Trial(np.setdiff1d(range(len(samples)), fold).tolist(), fold.tolist()) for fold in folds
+    ]
+    _row(
+        "ten-fold over all walks, nothing shipped",
+        figures(with_config(with_trials(described, trials), generic)),
+    )
+    clips, errors = [], []
+    with (find("kgbd") / "person-data.csv").open() as file:
+        heights = {row["Individual"]: row["Height"] for row in csv.DictReader(file)}
+    for index in trial.probes:
+        whole = described.pipeline.observe(samples[index].source)
+        middle = np.median(whole.skeleton.times)
+        clips.append(
+            replace(
+                samples[index],
+                source=Observation(skeleton=whole.skeleton.between(middle - 1, middle + 1)),
+            )
+        )
+        if heights.get(samples[index].person):
+            errors.append(
+                body.measures(whole)["height"].value - float(heights[samples[index].person])
+            )
+    short = describe(Dataset(clips, [Trial([], range(len(clips)))], ""), SKELETONS).probes
+    probes = dict(described.probes) | {index: short[at] for at, index in enumerate(trial.probes)}
+    _row("2-second probes", figures(DescribedSet(described.pipeline, described.dataset, probes)))
+    show(
+        "height against the stated one, cm",
+        median_error=100 * np.median(np.abs(errors)),
+        bias=100 * np.median(errors),
+    )
+
+
+def pavis() -> None:
+    """anthropometry / as evidence"""
+    found = figures(describe(dataset("pavis"), SKELETONS))
+    _row("nAUC", found, "nauc")
+    _row("rank-1", found)
+
+
+def utd_mhad() -> None:
+    """rank-1 of each cue that speaks / fused"""
+    described = describe(dataset("utd-mhad"))
+    found = figures(described)
+    _row(" / ".join(found["cues"]), found)
+    for label, dropped in (
+        ("geodesics", surface.GEODESICS),
+        ("any measure from depth", surface.NAMES),
+    ):
+        keep = np.append(np.tile(~np.isin(body.NAMES, dropped), 2), True)
+        probes = {
+            index: replace(
+                p, results={"anthropometry": Template(p.results["anthropometry"].data * keep)}
+            )
+            for index, p in described.probes.items()
+        }
+        without = DescribedSet(Pipeline({"cues": {"anthropometry": {}}}), described.dataset, probes)
+        _row(f"anthropometry without {label}", figures(without))
+
+
+def casia_b() -> None:
+    """rank-1, normal / bag / coat"""
+    labelled = dataset("casia-b")
+    methods = {name: {"use": "gait", "method": name} for name in ("network", "pca", "pca-lda")}
+    described = describe(labelled, {"cues": methods})
+    for name, options in methods.items():
+        conditions = list(
+            figures(with_config(described, {"cues": {name: options}}))["conditions"].items()
+        )
+        for part in (conditions[:3], conditions[3:]):
+            rates = (each["cues"][name]["rank1"] for _, each in part)
+            show(f"{name}, {part[0][0].partition(', ')[2]}", *rates)
+    show(
+        "  abstains on",
+        np.mean([isinstance(p.results["network"], Abstention) for p in described.probes.values()]),
+    )
+
+
+def weizmann() -> None:
+    """raw outdoor silhouettes of nine people"""
+    masks = loadmat(find("weizmann") / "mask.mat", simplify_cells=True)["original_masks"]
+    masks = {name: np.moveaxis(each, 2, 0) > 0 for name, each in masks.items()}
+    walks = [(n.split("_")[0], m) for n, m in masks.items() if n.endswith(("_walk", "_walk1"))]
+    samples = [Sample(Observation(silhouettes=m[:36]), name) for name, m in walks]
+    samples += [Sample(Observation(silhouettes=m[-36:, :, ::-1]), name) for name, m in walks]
+    labelled = Dataset(samples, [Trial(range(9), range(9, 18))], "")
+    show(
+        "rank-1, a walk's start against its mirrored end",
+        figures(describe(labelled, {"cues": {"gait": {}}}))["rank1"],
+    )
+    still = [m for name, m in masks.items() if "wave" in name or "bend" in name]
+    show(
+        "abstains on waving and bending",
+        np.mean([isinstance(walk_of(Observation(silhouettes=m)), Abstention) for m in still]),
+    )
+
+
+PARTS = kgbd, pavis, utd_mhad, casia_b, weizmann

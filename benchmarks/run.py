@@ -1,0 +1,21 @@
+"""Prints the figures of docs/benchmarks.md: `python benchmarks/run.py [GROUP[.PART]…]`."""
+
+import importlib
+import logging
+import sys
+
+from common import MissingError
+
+GROUPS = ("appearance", "bodies", "decisions", "video", "speed")
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    for wanted in sys.argv[1:] or GROUPS:
+        group, _, only = wanted.partition(".")
+        for part in importlib.import_module(group).PARTS:
+            if only in ("", part.__name__):
+                print(f"{group}.{part.__name__}: {part.__doc__}", flush=True)
+                try:
+                    part()
+                except MissingError as error:
+                    print(f"  skipped: {error}")

@@ -1,0 +1,171 @@
+"""Each figure beside its peer's, from one run."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from common import dataset, describe, find, osnet, seconds, show, torchreid
+from reid_anthropometry.geodesic import geodesic, smooth_surface
+from reid_clothing.embedder import Embedder
+from reid_clothing.options import ClothingOptions
+from reid_plugins import Gallery, Observation, Pipeline, ReadOptions, rank, read_image, rerank
+from video import on_all_cores, osnet_features
+
+REID = [sys.executable, "-m", "reid_plugins"]
+
+
+def _ratio(label: str, ours: float, theirs: float) -> None:
+    show(label, ours=ours, peer=theirs, ratio=theirs / ours)
+
+
+def network() -> None:
+    """ms a crop on one core, with resizing, against OSNet x0.25"""
+    crops = [read_image(file) for file in sorted(find("viper").glob("cam_a/*.bmp"))[:256]]
+    embedders = Embedder(ClothingOptions()), Embedder(ClothingOptions(model=osnet()))
+    _ratio("clothing", *(1000 / 256 * seconds(lambda each=each: each(crops)) for each in embedders))
+
+
+def enrolling() -> None:
+    """seconds for Market-1501's 19,732 files, against an OpenCV and ONNX Runtime loop with OSNet"""
+    files = sorted(find("market1501").absolute().glob("bounding_box_test/*.jpg"))
+
+    def loop() -> None:
+        session = on_all_cores(osnet())
+        for first in range(0, len(files), 16):
+            osnet_features(session, [cv2.imread(file) for file in files[first : first + 16]])
+
+    theirs = seconds(loop, 1)
+    with tempfile.TemporaryDirectory() as folder:
+        for file in files:
+            link = Path(folder, "people", file.name.split("_")[0], file.name)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(file)
+        bare = os.environ | {"REID_MODELS": "", "REID_CACHE": folder}
+        for label, environment in (
+            ("as installed", bare),
+            ("with YuNet looking for faces", os.environ),
+        ):
+            options = {"cwd": folder, "env": environment, "capture_output": True}
+            command = [*REID, "enroll", "people", "-g", label]
+            _ratio(
+                f"reid enroll, {label}",
+                seconds(lambda c=command, o=options: subprocess.run(c, **o), 1),
+                theirs,
+            )
+        command = [*REID, "identify", files[0], "-g", "as installed"]
+        options |= {"env": bare, "check": True}
+        show(
+            "reid identify, one probe against them",
+            seconds=seconds(lambda: subprocess.run(command, **options)),
+        )
+
+
+def ranking() -> None:
+    """seconds at Market-1501's size, against Torchreid"""
+    described = describe(dataset("market1501"), {"cues": {"clothing": {}}})
+    [trial] = described.dataset.trials
+    sides = [
+        [i for i in side if hasattr(described.probes[i].results["clothing"], "data")]
+        for side in (trial.probes, trial.gallery)
+    ]
+    ours, theirs = (described.entries(side)["clothing"].templates.unit for side in sides)
+    labels = [column[side] for column in (described.people, described.cameras) for side in sides]
+    scores = ours @ theirs.T
+    # Its Cython evaluator is not on PyPI, and begins with this sort.
+    _ratio(
+        "metrics, against its first step alone",
+        seconds(lambda: rank(scores, *labels)),
+        seconds(lambda: np.argsort(-scores), 1),
+    )
+    results = []
+    our_time = seconds(lambda: results.append(rerank(ours, theirs)), 1)
+    tracemalloc.start()
+    rerank(ours, theirs)
+    show("re-ranking", peak_megabytes=tracemalloc.get_traced_memory()[1] / 1e6)
+    tracemalloc.stop()
+    peer, pairs = (
+        torchreid("reid", "utils", "rerank.py").re_ranking,
+        ((ours, theirs), (ours, ours), (theirs, theirs)),
+    )
+    _ratio(
+        "re-ranking",
+        our_time,
+        seconds(lambda: results.append(-peer(*(2 - 2 * a @ b.T for a, b in pairs))), 1),
+    )
+    show(
+        "mAP",
+        **{
+            name: 100 * rank(each, *labels).summary()["map"]
+            for name, each in zip(("ours", "peer"), results, strict=True)
+        },
+    )
+
+
+def geodesics() -> None:
+    """ms for three paths on the BIWI frame, against potpourri3d's heat method"""
+    import potpourri3d
+
+    [view] = Pipeline().observe(find("biwi")).depths
+    points = smooth_surface(view)
+    grid = np.arange(points[..., 0].size).reshape(points.shape[:2])
+    a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, :-1], grid[1:, 1:]
+    faces = np.concatenate([np.dstack(each).reshape(-1, 3) for each in ((a, c, b), (b, c, d))])
+    faces = faces[np.ptp(points.reshape(-1, 3)[faces, 2], axis=1) < 0.05]
+    used, faces = np.unique(faces, return_inverse=True)
+    rows, columns = np.nonzero(view.depth)
+    chest = np.array([np.median(columns), np.quantile(rows, 0.35)]).round()
+    ends = chest + np.array([[-18, -30], [-14, 32], [14, 32]])
+    start, *targets = (np.searchsorted(used, grid[int(y), int(x)]) for x, y in (chest, *ends))
+
+    def heat() -> np.ndarray:
+        vertices = points.reshape(-1, 3)[used].astype(float)
+        return potpourri3d.compute_distance(vertices, faces.reshape(-1, 3), start)[targets]
+
+    def ours() -> list[float]:
+        surface = smooth_surface(view)
+        return [geodesic(surface, chest, end)[0] for end in ends]
+
+    _ratio("with smoothing", 1000 * seconds(ours, 9), 1000 * seconds(heat))
+    show("largest difference in length", abs(ours() / heat() - 1).max())
+
+
+def gait() -> None:
+    """ms a CASIA-B sequence on one core, beyond decoding"""
+    pipeline = Pipeline({"cues": {"gait": {}}})
+    walks: list[Observation] = [
+        pipeline.observe(each.source, ReadOptions(kind="silhouette"))
+        for each in dataset("casia-b").samples[-900::9]
+    ]
+    show("describe", ms=1000 * seconds(lambda: pipeline.cues[0].describe(walks)) / len(walks))
+
+
+def rgbd() -> None:
+    """times real time, all default cues, on a simulated 30 fps Azure Kinect recording"""
+    with tempfile.TemporaryDirectory() as folder, Gallery(Path(folder, "g.db")) as gallery:
+        for length in (3, 12):
+            file = Path(folder, f"{length}.mkv")
+            subprocess.run(
+                [*REID, "simulate", file, f"seconds={length}"], check=True, capture_output=True
+            )
+            gallery.enroll("walker", file)
+            command = [*REID, "identify", file, "-g", Path(folder, "g.db")]
+            show(
+                f"identify, {length} s",
+                python=length / seconds(lambda file=file: gallery.identify(file)),
+                command=length
+                / seconds(lambda c=command: subprocess.run(c, check=True, capture_output=True), 1),
+            )
+        demo = [*REID, "demo", "--out", folder]
+        show(
+            "reid demo",
+            seconds=seconds(lambda: subprocess.run(demo, check=True, capture_output=True), 1),
+        )
+
+
+PARTS = network, enrolling, ranking, geodesics, gait, rgbd

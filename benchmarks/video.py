@@ -1,0 +1,170 @@
+"""Tracking and identities, against the usual glue."""
+
+import itertools
+import tempfile
+import time
+import warnings
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+
+from common import find, osnet, show
+from reid_plugins import (
+    Detections,
+    Detector,
+    DetectorSpec,
+    Feed,
+    Frame,
+    Gallery,
+    Host,
+    Sensor,
+    SensorSpec,
+    hookimpl,
+)
+from reid_plugins.parallel import cores
+from tracks import scored, true_boxes
+
+
+def _watch(video: Path, detector: str) -> tuple[np.ndarray, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        with Gallery(Path(folder, "g.db")) as gallery:
+            list(gallery.watch(Feed(video, detector=detector, mot=Path(folder, "t.txt"))))
+        return np.loadtxt(Path(folder, "t.txt"), delimiter=",")[:, :6], time.perf_counter() - start
+
+
+def osnet_features(session: onnxruntime.InferenceSession, crops: list) -> np.ndarray:
+    blob = cv2.dnn.blobFromImages(crops, 1 / 255, (128, 256), (123.7, 116.3, 103.5), swapRB=True)
+    return session.run(None, {session.get_inputs()[0].name: blob / np.float32(0.226)})[0]
+
+
+def on_all_cores(model: Path) -> onnxruntime.InferenceSession:
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = cores()
+    # Two sessions that spin would slow each other, which would be unfair to the peer.
+    settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model, settings)
+
+
+def _glue(video: Path) -> tuple[np.ndarray, float]:
+    """YOLOX-nano on every frame, ByteTrack, and OSNet x0.25 on every box."""
+    import supervision
+
+    from reid_video.yolox import Yolox
+
+    start, rows, capture = time.perf_counter(), [], cv2.VideoCapture(video)
+    detector, embedder = Yolox(), on_all_cores(osnet())
+    detector._session = on_all_cores(find("yolox_nano.onnx", "REID_MODELS"))
+    with warnings.catch_warnings(action="ignore"):
+        tracker = supervision.ByteTrack(frame_rate=10, track_activation_threshold=0.5)
+    while (picture := capture.read()[1]) is not None:
+        rgb, number = cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), capture.get(cv2.CAP_PROP_POS_FRAMES)
+        found = detector.detect(Frame(time=0, colour=lambda rgb=rgb: rgb))
+        tracks = tracker.update_with_detections(
+            supervision.Detections(found.boxes, confidence=found.scores)
+        )
+        if boxes := tracks.xyxy.clip(0).astype(int).tolist():
+            osnet_features(embedder, [picture[t : b + 1, x : r + 1] for x, t, r, b in boxes])
+            rows += [
+                (number, id_, *box[:2], *(box[2:] - box[:2]))
+                for id_, box in zip(tracks.tracker_id, tracks.xyxy, strict=True)
+            ]
+    return np.array(rows), time.perf_counter() - start
+
+
+def pets() -> None:
+    """MOTA / IDF1 on PETS09-S2L1"""
+    video, truth = find("pets09_s2l1") / "vtest.avi", true_boxes(find("pets09_s2l1"))
+    find("yolox_nano.onnx", "REID_MODELS")
+
+    def report(label: str, rows: np.ndarray, seconds: float) -> None:
+        whole, rest = scored(truth, rows), scored(truth, rows, range(401, 796))
+        show(label, whole["mota"], whole["idf1"], switches=whole["num_switches"], fps=795 / seconds)
+        show("  frames 401–795, on which nothing was chosen", rest["mota"], rest["idf1"])
+
+    report("the usual glue", *_glue(video))
+    with tempfile.TemporaryDirectory() as folder:
+        copy, capture = Path(folder, "copy.avi"), cv2.VideoCapture(video)
+        writer = cv2.VideoWriter(copy, cv2.VideoWriter_fourcc(*"MJPG"), 10, (960, 720))
+        while (picture := capture.read()[1]) is not None:
+            writer.write(cv2.resize(picture[:, ::-1], (960, 720)))
+        writer.release()
+        for detector in ("yolox", "background"):
+            report(detector, *_watch(video, detector))
+            rows, seconds = _watch(copy, detector)
+            rows[:, 2:] /= 1.25
+            rows[:, 2] = 768 - rows[:, 2] - rows[:, 4]
+            report(f"{detector}, mirrored and 1.25 times the size", rows, seconds)
+
+
+def ward() -> None:
+    """pairwise precision / recall / F1 of identities, with nobody enrolled"""
+    with tempfile.TemporaryDirectory() as folder:
+        for file in find("ward").absolute().glob("*.png"):
+            link = Path(folder, file.name[4:8], file.name[:4], file.name)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(file)
+        cameras = sorted(Path(folder).iterdir())
+        with Gallery(Path(folder, "g.db")) as gallery:
+            seen = [(event.track, event.identity) for event in gallery.watch(*cameras)]
+    for label, own in (
+        ("all 210 tracklets", seen),
+        ("people 36–70", [s for s in seen if int(s[0]) > 35]),
+    ):
+        pairs = np.array(
+            [(a[0] == b[0], a[1] == b[1] and bool(a[1])) for a, b in itertools.combinations(own, 2)]
+        )
+        right, (true, found) = pairs.all(axis=1).sum(), pairs.sum(axis=0)
+        show(label, right / found, right / true, 2 * right / (true + found))
+
+
+def memory() -> None:
+    """resident megabytes over 100,000 drawn frames, with a passer-by every 1,000 (Linux)"""
+    sizes = defaultdict(float)
+
+    class Passers(Sensor):
+        def frames(self, source, options):
+            for number in range(100_000):
+                picture = np.full((96, 128, 3), 120, np.uint8)
+                picture[20:80, number % 1000 :][:, :22] = (
+                    np.random.default_rng(number // 1000)
+                    .integers(256, size=(6, 1, 3))
+                    .repeat(10, 0)
+                )
+                if number % 10_000 == 9_999:
+                    sizes[f"at_{number + 1}"] = (
+                        int(Path("/proc/self/statm").read_text().split()[1]) / 256
+                    )
+                yield Frame(time=number / 25, colour=lambda picture=picture: picture)
+
+    class Known(Detector):
+        interval = 0.24
+
+        def detect(self, frame):
+            left = (frame.number - 1) % 1000
+            boxes = np.array([[left, 20.0, left + 22, 80]])[: int(left < 106)]
+            return Detections(boxes, np.ones(len(boxes)))
+
+    class Plugin:
+        @hookimpl
+        def register_sensors(self):
+            return [SensorSpec("passers", Passers, schemes=("passers",))]
+
+        @hookimpl
+        def register_detectors(self):
+            return [DetectorSpec("known", Known)]
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Gallery(Path(folder, "g.db"), host=Host([Plugin()])) as gallery,
+    ):
+        events = sum(
+            1 for _ in gallery.watch(Feed("passers:", detector="known", mot=Path(folder, "t")))
+        )
+    show(f"{events} events", **dict(list(sizes.items())[::3]))
+
+
+PARTS = pets, ward, memory
