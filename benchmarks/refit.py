@@ -39,6 +39,8 @@ def calibrate(plugin: str, described, trials=None) -> None:
         terms["separation"] *= ELSEWHERE
         terms["reliability"] = min(terms["reliability"], MOST_RELIABLE.get(plugin, 0.9))
         terms["quality_power"] = max(terms["quality_power"], 0.5)
+        # Chosen on the development halves of VIPeR and WARD.
+        terms["tail_elsewhere"] = 0.3 if plugin == "reid_clothing" else 0
         entries[cue.name] = {name: round(value, 3) for name, value in terms.items()}
         print(cue.name, entries[cue.name])
     file.write_text(json.dumps(entries, indent=2) + "\n")

@@ -54,7 +54,7 @@ def test_it_abstains_with_a_reason(pixels, reason):
 
 def test_crops_without_a_person_get_a_low_quality(data):
     people = [read_image(file) for file in sorted((data("viper") / "cam_a").iterdir())[:40]]
-    assert np.median([describe([each]).quality for each in people]) > 0.8
+    assert np.median([describe([each]).quality for each in people]) > 0.6
     assert (
         np.median(
             [describe([each[30:55, :14].repeat(4, 0).repeat(4, 1)]).quality for each in people]

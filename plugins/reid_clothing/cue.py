@@ -67,7 +67,10 @@ class Clothing(Cue):
 
 
 def _pooled(vectors: Floats, qualities: Floats) -> Template:
-    return Template(unit_rows((qualities**2 + 1e-6) @ vectors), qualities.max())
+    """One crop is worth 0.7 of a whole track."""
+    weights = qualities**2 + 1e-6
+    plenty = min(1, np.log(weights.sum() / weights.max()) / np.log(5))
+    return Template(unit_rows(weights @ vectors), qualities.max() * (0.7 + 0.3 * plenty))
 
 
 def _usable_frames(observation: Observation) -> list[tuple[Image, Mask | None, float]] | Abstention:

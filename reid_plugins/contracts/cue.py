@@ -29,6 +29,8 @@ class Calibration(Options):
     """By how many deviations that mean may differ at another site."""
     tail: float = Field(default=0.8, ge=0, le=3)
     """The power that makes their upper tail normal; under 1 for a heavy one."""
+    tail_elsewhere: float = Field(default=0, ge=0, le=1)
+    """What `tail` gains, at full quality, between two cameras: look-alikes then share no light."""
     separation: float = Field(ge=0)
     """How many deviations higher the same person scores, at full quality on one template."""
     reliability: float = Field(default=0.9, gt=0, lt=1)

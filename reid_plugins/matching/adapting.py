@@ -7,9 +7,9 @@ import numpy as np
 from ..contracts.arrays import Floats, Integers
 from ..contracts.template import unit_rows
 
-PEOPLE_FOR_A_MEAN = 20
+PEOPLE_FOR_A_MEAN = 6
 """The mean of fewer people says more about them than about the camera."""
-_PEOPLE_A_DIRECTION, _MOST_DIRECTIONS, _SAMPLE = 8, 32, 512
+_PEOPLE_FOR_DAMPING, _PEOPLE_A_DIRECTION, _MOST_DIRECTIONS, _SAMPLE = 20, 8, 32, 512
 
 
 class SiteSpace:
@@ -36,7 +36,7 @@ class SiteSpace:
         count = min(_MOST_DIRECTIONS, len(rows) // _PEOPLE_A_DIRECTION, vectors.shape[1] // 8)
         self._directions = np.zeros((0, vectors.shape[1]), np.float32)
         self._damping = np.zeros(0, np.float32)
-        if count and len(rows) > PEOPLE_FOR_A_MEAN:
+        if count and len(rows) > _PEOPLE_FOR_DAMPING:
             sample = self._centred(vectors[rows], seen_by[rows].tolist())
             variances, mixtures = np.linalg.eigh(sample @ sample.T)
             variances = variances[-count - 1 :].clip(1e-9)

@@ -93,7 +93,7 @@ class Calibrator:
         known = self.calibration
         arrays = np.broadcast_arrays(
             scores.values,
-            self.standardise(scores.values, scores.is_elsewhere),
+            self.standardise(scores.values, scores.elsewhere),
             separation_of(known, scores.quality, scores.support, self.counts),
             known.reliability * scores.freshness,
         )

@@ -21,7 +21,7 @@ _TERMS = {
 
 def true_pairs(calibrator: Calibrator, scores: PersonScores, same: Mask) -> Floats:
     """A row for each: standard score, quality, support, freshness, and the person's templates."""
-    standard = calibrator.standardise(scores.values, scores.is_elsewhere)
+    standard = calibrator.standardise(scores.values, scores.elsewhere)
     parts = standard, scores.quality, scores.support, scores.freshness, calibrator.counts
     chosen = same & np.isfinite(standard)
     return np.column_stack([np.broadcast_to(part, same.shape)[chosen] for part in parts])
@@ -34,7 +34,7 @@ def learn_calibration(pairs: Floats, people: int, sites: Sequence[Calibrator]) -
     standard, quality, support, freshness, counts = pairs.astype(np.float64).T
     scale = {
         name: float(np.mean([getattr(each.standardise, name) for each in sites]))
-        for name in ("mean", "deviation", "tail")
+        for name in ("mean", "deviation", "tail", "tail_elsewhere")
     }
     usual = Calibration(
         **scale, drift=_DRIFT_AT_ITS_OWN_SITE, separation=max(0.0, float(standard.mean()))

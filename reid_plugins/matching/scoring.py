@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..contracts.arrays import Floats, Integers, Mask
+from ..contracts.arrays import Floats, Integers
 from ..contracts.cue import Cue
 from ..contracts.template import Scores, Template, Templates
 from .adapting import PEOPLE_FOR_A_MEAN, SiteSpace, mean_of_people
@@ -43,8 +43,8 @@ class PersonScores:
     support: Floats
     freshness: Floats
     """The chance that the person's templates still hold, for their age."""
-    is_elsewhere: Mask | bool = False
-    """For a probe of another camera than the one that saw the whole gallery."""
+    elsewhere: Floats | float = 0
+    """The quality, for a probe of another camera than the one that saw the whole gallery."""
 
 
 def means_by_camera(entries: Entries) -> dict[str, Sequence[float]]:
@@ -141,7 +141,13 @@ class Scorer:
         support = np.ones((1, 1)) if scores.support is None else self._best(scores.support)
         is_one = len(self._cameras) == 1 and None not in self._cameras
         elsewhere = np.array([[is_one and c not in (None, *self._cameras)] for c in probes.cameras])
-        return PersonScores(self._best(values), quality, support, freshness, elsewhere)
+        return PersonScores(
+            self._best(values),
+            quality,
+            support,
+            freshness,
+            quality * elsewhere if elsewhere.any() else 0,
+        )
 
     def cohort(self, preferred: Integers) -> tuple[Integers, Floats]:
         """Some people, and a template of each scored against everyone, less that template itself.

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..contracts.arrays import Floats, Integers, Mask
+from ..contracts.arrays import Floats, Integers
 from ..contracts.cue import Calibration
 
 # How many observed scores each prior is worth.
@@ -19,7 +19,7 @@ _PROBE_SPREAD_PRIOR = 60
 _TAIL_PRIOR = 300
 # The share of the cohort that is near a person, and how much of their excess is taken off.
 _NEAREST, _COMMONNESS = 0.2, 0.3
-_DEFAULT_TAIL, _ELSEWHERE = 0.7, 0.15
+_DEFAULT_TAIL = 0.7
 _TAILS = np.linspace(0.02, 1.4, 70)
 
 
@@ -35,6 +35,7 @@ class Standardiser:
         seen, gain = known.sum(axis=0), best_of(counts)
         self.mean, self.deviation = (prior.mean, prior.deviation) if prior else (0.0, 1.0)
         self.tail = prior.tail if prior else _DEFAULT_TAIL
+        self.tail_elsewhere = prior.tail_elsewhere if prior else 0.0
         doubt = prior.drift**2 if prior else 1e6
         # At another site everyone shares its light and background, so scores there run higher.
         self.mean += prior.drift * prior.deviation / 2 if prior else 0
@@ -63,9 +64,9 @@ class Standardiser:
             measured = _tail_of(self._centred(cohort)[known], max(8, len(cohort) // 4))
             self.tail += pairs / (pairs + _TAIL_PRIOR) * (measured - self.tail)
 
-    def __call__(self, scores: Floats, is_elsewhere: Mask | bool = False) -> Floats:
-        # The cohort's closest pairs shared a light and a background; these probes do not.
-        return _straighten(self._centred(scores), self.tail + _ELSEWHERE * np.asarray(is_elsewhere))
+    def __call__(self, scores: Floats, elsewhere: Floats | float = 0) -> Floats:
+        tail = self.tail + self.tail_elsewhere * np.asarray(elsewhere)
+        return _straighten(self._centred(scores), tail)
 
     def _centred(self, scores: Floats) -> Floats:
         """Each score against the probe's scores for everyone else."""

@@ -18,7 +18,7 @@ from ..pipeline import Described, Pipeline
 # An anonymous id is no name, so it is given once it is likelier than not; sooner, if nearly sure.
 _LIKELY, _NEARLY_SURE = 0.5, 0.9
 _LAST_LOOKS_SHARE = 0.6
-_TRACKS_REMEMBERED, _TRACKS_A_LESSON = 200, 8
+_TRACKS_REMEMBERED, _TRACKS_A_LESSON = 200, 4
 
 
 @dataclass(eq=False)

@@ -31,7 +31,7 @@ class Recipe:
     augmentation: float
 
 
-_SHIPPED = Recipe(18_000, 0.003, distillation=8, recoloured_share=0.35, augmentation=0.85)
+_SHIPPED = Recipe(12_000, 0.003, distillation=8, recoloured_share=0.35, augmentation=0.85)
 _FINE_TUNING = Recipe(400, 0.0006, distillation=2, recoloured_share=0, augmentation=0.5)
 
 
@@ -75,7 +75,18 @@ def train(task: Training) -> bytes:
         )
 
     session.descend(loss, recipe.steps, recipe.learning_rate, task.track)
+    if task.from_scratch:
+        network.rebalance(_spoilt_stripes(network, crops, session.device))
     return bytes(network.to_onnx().SerializeToString())
+
+
+@torch.no_grad()
+def _spoilt_stripes(network: Network, crops: Pixels, device: torch.device) -> Tensor:
+    rng, parts = np.random.default_rng(0), []
+    for pairs in rng.integers(len(crops), size=(100, 40, 2)):
+        batch = [at_another_site(crops[a], crops[b], _SHIPPED.augmentation, rng) for a, b in pairs]
+        parts.append(network.eval()(as_input(np.stack(batch)).to(device))[0])
+    return torch.cat(parts)
 
 
 def _crops(observations: Iterable[tuple[int, Observation]]) -> tuple[Pixels, NDArray[np.int64]]:

@@ -55,6 +55,26 @@ class Network(nn.Module):
         standard = (stripes - self.get_buffer("centre")) / self.get_buffer("spread")
         return stripes, self.heads["embedding"](standard), self.heads["person"](standard)[:, 0]
 
+    @torch.no_grad()
+    def rebalance(self, stripes: Tensor) -> None:
+        """Makes the embedding an even blend of itself and the stripes, each partly whitened.
+
+        The learned one leans on a few directions that suit its own site; the blend travels better.
+        """
+        head = self.heads["embedding"]
+        standard = ((stripes - self.get_buffer("centre")) / self.get_buffer("spread")).double()
+        mean = standard.mean(0)
+        centred, parts = standard - mean, []
+        for mapping in (head.get_parameter("weight").T.double(), torch.eye(len(mean)).to(mean)):
+            variances, axes = torch.linalg.eigh((centred @ mapping).T.cov())
+            whitened = mapping @ axes * (variances + 0.1 * variances.mean()) ** -0.25
+            parts.append(whitened / (centred @ whitened).norm())
+        both = torch.hstack(parts)
+        both = both @ torch.linalg.eigh((centred @ both).T.cov())[1][:, -EMBEDDING_WIDTH:]
+        both /= (centred @ both).std()
+        head.get_parameter("weight").copy_(both.T)
+        head.get_parameter("bias").copy_(-mean @ both)
+
     def to_onnx(self) -> onnx.ModelProto:
         shape = self._stripe_shape
         nodes = [
