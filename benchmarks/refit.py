@@ -40,7 +40,7 @@ def calibrate(plugin: str, described, trials=None) -> None:
         terms["reliability"] = min(terms["reliability"], MOST_RELIABLE.get(plugin, 0.9))
         terms["quality_power"] = max(terms["quality_power"], 0.5)
         # Chosen on the development halves of VIPeR and WARD.
-        terms["tail_elsewhere"] = 0.3 if plugin == "reid_clothing" else 0
+        terms |= {"tail_elsewhere": 0.3, "drift": 2} if plugin == "reid_clothing" else {}
         entries[cue.name] = {name: round(value, 3) for name, value in terms.items()}
         print(cue.name, entries[cue.name])
     file.write_text(json.dumps(entries, indent=2) + "\n")

@@ -21,7 +21,7 @@ def separation_of(
     known: Calibration, quality: Floats, support: Floats, counts: Floats | Integers
 ) -> Floats:
     """How many deviations above a non-match a match is expected, for pairs such as these."""
-    more = 1 + known.count_gain * np.log(counts.clip(max=20), dtype=np.float32)
+    more = 1 + known.count_gain * np.log(counts.clip(max=20), dtype=quality.dtype)
     return np.asarray(known.separation * more * quality**known.quality_power * np.sqrt(support))
 
 

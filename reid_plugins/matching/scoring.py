@@ -44,7 +44,7 @@ class PersonScores:
     freshness: Floats
     """The chance that the person's templates still hold, for their age."""
     elsewhere: Floats | float = 0
-    """The quality, for a probe of another camera than the one that saw the whole gallery."""
+    """For pairs from two cameras: their quality, times the share of cohort pairs from one."""
 
 
 def means_by_camera(entries: Entries) -> dict[str, Sequence[float]]:
@@ -84,7 +84,10 @@ class Scorer:
         self.people, self._starts, self.counts = np.unique(
             self.gallery.people, return_index=True, return_counts=True
         )
-        self._lifetime, self._cameras = lifetime, set(gallery.cameras)
+        self._lifetime = lifetime
+        self._cameras = np.array([each or "" for each in self.gallery.cameras])
+        shares = np.unique(self._cameras[self._starts], return_counts=True)[1] / len(self.people)
+        self._one_camera_share = float(shares @ shares)
         if training and adapt and cue.is_vector:
             camera_means = means_by_camera(training) | dict(camera_means)
         if training is None and adapt:
@@ -139,15 +142,13 @@ class Scorer:
                 values = values - (behind * deviation / 3).astype(np.float32)
         quality = probes.templates.quality[:, None] * self._quality
         support = np.ones((1, 1)) if scores.support is None else self._best(scores.support)
-        is_one = len(self._cameras) == 1 and None not in self._cameras
-        elsewhere = np.array([[is_one and c not in (None, *self._cameras)] for c in probes.cameras])
-        return PersonScores(
-            self._best(values),
-            quality,
-            support,
-            freshness,
-            quality * elsewhere if elsewhere.any() else 0,
-        )
+        elsewhere = quality * self._elsewhere(probes.cameras) if any(probes.cameras) else 0
+        return PersonScores(self._best(values), quality, support, freshness, elsewhere)
+
+    def _elsewhere(self, cameras: Sequence[str | None]) -> Floats:
+        ours, theirs = np.unique(np.array([each or "" for each in cameras]), return_inverse=True)
+        may_share = (ours[:, None] == self._cameras) | (ours[:, None] == "") | (self._cameras == "")
+        return np.asarray(self._one_camera_share * ~self._best(may_share)[theirs], np.float32)
 
     def cohort(self, preferred: Integers) -> tuple[Integers, Floats]:
         """Some people, and a template of each scored against everyone, less that template itself.

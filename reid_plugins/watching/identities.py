@@ -15,8 +15,8 @@ from ..matching.scoring import means_by_camera
 from ..matching.site import SiteCalibration
 from ..pipeline import Described, Pipeline
 
-# An anonymous id is no name, so it is given once it is likelier than not; sooner, if nearly sure.
-_LIKELY, _NEARLY_SURE = 0.5, 0.9
+# An anonymous id is no name, so joining two strangers may go wrong this many times as often.
+_ANONYMOUS_LEEWAY = 10
 _LAST_LOOKS_SHARE = 0.6
 _TRACKS_REMEMBERED, _TRACKS_A_LESSON = 200, 4
 
@@ -91,14 +91,19 @@ class Identities:
             if is_last
             else (1 - _LAST_LOOKS_SHARE) / visit.looks / (visit.looks + 1)
         )
-        config = self._pipeline.config
-        config = config.model_copy(update={"false_match_rate": config.false_match_rate * share})
         if visit.is_founder and visit.identity:
             ruled_out.add(visit.identity)
-        [match] = self._matcher().match([probe], 1, ruled_out, config)
+        match = self._match(probe, ruled_out, share)
         leader = match.candidates[0] if match.candidates else None
         is_anonymous = leader is not None and self._visits.is_anonymous(leader.identity)
-        if leader and self._is_taken(visit, match, is_anonymous, is_last):
+        if is_anonymous and not visit.is_founder:
+            # Its anonymous runners-up are most likely the same stranger, missed before.
+            doubles = {
+                c.identity for c in match.candidates[1:] if self._visits.is_anonymous(c.identity)
+            }
+            match = self._match(probe, ruled_out | doubles, share * _ANONYMOUS_LEEWAY)
+        is_kept = leader and leader.identity == visit.identity and match.probability >= 0.5
+        if leader and (is_kept or (match.identity and not (is_anonymous and visit.is_founder))):
             if visit.is_founder and visit.identity:
                 self._visits.withdraw(visit.identity)
             visit.identity, visit.is_anonymous, visit.is_founder = (
@@ -115,19 +120,12 @@ class Identities:
                 {},
             )
 
-    def _is_taken(self, visit: Visit, match: Match, is_anonymous: bool, is_last: bool) -> bool:
-        if match.candidates[0].identity == visit.identity:
-            return match.probability >= _LIKELY
-        if not is_anonymous:
-            return match.decision == "match"
-        required = (
-            name for name, cue in (self._pipeline.config.cues or {}).items() if cue.required
-        )
-        return (
-            not visit.is_founder
-            and match.probability >= (_LIKELY if is_last else _NEARLY_SURE)
-            and all(name in match.candidates[0].cues for name in required)
-        )
+    def _match(self, probe: Probe, ruled_out: set[str], share: float) -> Match:
+        config = self._pipeline.config
+        rate = min(0.5, config.false_match_rate * share)
+        return self._matcher().match(
+            [probe], 3, ruled_out, config.model_copy(update={"false_match_rate": rate})
+        )[0]
 
     def _ruled_out(self, visit: Visit, others: Iterable[Visit]) -> set[str]:
         """Nobody is in two places of one picture, nor gets from camera to camera too soon."""
