@@ -9,11 +9,16 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from common import dataset, describe, find
 from reid_anthropometry import body, cues, priors
-from reid_plugins import Dataset, Pipeline, Trial
+from reid_clothing.composed.bodies.deformable import Deformable
+from reid_clothing.composed.bodies.learned import WEIGHTS
+from reid_clothing.composed.bodies.pictorial import Pictorial
+from reid_clothing.composed.interfaces import Person
+from reid_plugins import Dataset, Pipeline, Trial, read_image
 from reid_plugins.evaluation.calibrating import learn, rehearsals
 from reid_plugins.matching.site import SiteCalibration
 from reid_plugins.trainer import split_people
@@ -78,17 +83,41 @@ def skeletons() -> None:
 def clothing() -> None:
     market = dataset("market1501")
     held_out = everything(market, split_people(market, None)[1])
-    methods = {name: {"use": "clothing", "method": name} for name in ("network", "classic")}
+    methods = {"network": {"use": "clothing"}, "classic": {"use": "clothing", "preset": "classic"}}
     calibrate("reid_clothing", describe(held_out, {"cues": methods}))
+
+
+def body_models() -> None:
+    crops = split_people(dataset("market1501"), None)[0][::8]
+    fitted = Deformable.fit([Person.of(read_image(each.source)) for each in crops])
+    np.savez_compressed(WEIGHTS / Deformable.shipped, **fitted)
+    pipeline, rng, people = Pipeline(), np.random.default_rng(0), []
+    for number in range(100, 220):
+        scene = (
+            f"people={number}&camera={1 + number % 2}&heading={number * 67 % 360}&fps=3&seconds=2"
+        )
+        seen = pipeline.observe(f"simulator:{scene}")
+        for crop, mask, joints in zip(seen.crops, seen.masks, seen.landmarks, strict=True):
+            person = Person.of(crop, mask, joints)
+            # The simulator's room is too plain to teach what is not a limb.
+            clutter = np.roll(Person.of(read_image(rng.choice(crops).source)).raw[::-1], 24, axis=1)
+            pasted = np.where(person.mask[..., None], person.raw, clutter // 2 + person.raw // 2)
+            people.append(Person(cv2.GaussianBlur(pasted, (0, 0), 0.7), None, person.landmarks))
+    np.savez_compressed(WEIGHTS / Pictorial.shipped, **Pictorial.fit(people))
 
 
 def gait() -> None:
     casia = dataset("casia-b")
-    samples = split_people(casia, 0)[0][::7]
+    samples = split_people(casia, 0)[0]
     # Each view stands for a camera.
-    samples = [replace(sample, camera=Path(sample.source).name) for sample in samples]
-    methods = {name: {"use": "gait", "method": name} for name in ("network", "pca", "pca-lda")}
-    calibrate("reid_gait", describe(everything(casia, samples), {"cues": methods}))
+    spread = [replace(sample, camera=Path(sample.source).name) for sample in samples[::7]]
+    calibrate(
+        "reid_gait", describe(everything(casia, spread), {"cues": {"network": {"use": "gait"}}})
+    )
+    # The published matchers are meant for one view.
+    side_on = [sample for sample in samples if Path(sample.source).name == "090"]
+    methods = {name: {"use": "gait", "method": name} for name in ("pca", "pca-lda")}
+    calibrate("reid_gait", describe(everything(casia, side_on), {"cues": methods}))
 
 
 def face() -> None:
@@ -106,5 +135,5 @@ def face() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("skeletons", "clothing", "gait", "face"):
+    for part in sys.argv[1:] or ("skeletons", "clothing", "body_models", "gait", "face"):
         globals()[part]()

@@ -18,6 +18,7 @@ from .contracts.detector import Detections as Detections
 from .contracts.detector import Detector as Detector
 from .contracts.lens import DepthView as DepthView
 from .contracts.lens import Intrinsics as Intrinsics
+from .contracts.observation import Landmarks as Landmarks
 from .contracts.observation import Observation as Observation
 from .contracts.observation import unit_plane as unit_plane
 from .contracts.rule import Partials as Partials
@@ -59,6 +60,20 @@ from .gallery.roster import Person as Person
 from .gallery.roster import Sighting as Sighting
 from .gallery.searching import Search as Search
 from .host import Host as Host
+from .learners.base import Metric as Metric
+from .learners.base import squared_distances as squared_distances
+from .learners.choosing import METRICS as METRICS
+from .learners.choosing import Choice as Choice
+from .learners.choosing import build_choice as build_choice
+from .learners.projecting import Kissme as Kissme
+from .learners.projecting import Pcca as Pcca
+from .learners.projecting import Prdc as Prdc
+from .learners.projecting import Xqda as Xqda
+from .learners.weighing import AdaBoost as AdaBoost
+from .learners.weighing import RankSvm as RankSvm
+from .learners.weights import boosted_weights as boosted_weights
+from .learners.weights import logistic_weights as logistic_weights
+from .learners.weights import ranksvm_weights as ranksvm_weights
 from .matching.reranking import rerank as rerank
 from .matching.result import Candidate as Candidate
 from .matching.result import Match as Match
@@ -82,6 +97,7 @@ from .reading.tables import to_numbers as to_numbers
 from .reports.matches import match_page as match_page
 from .tracking.background import Background as Background
 from .tracking.boxes import overlaps as overlaps
+from .tracking.masks import estimate_mask as estimate_mask
 from .trainer import train as train
 from .watching.events import Event as Event
 from .watching.feeds import Feed as Feed

@@ -45,6 +45,7 @@ class CueConfig(Options):
     required: bool = False
     weight: float = Field(default=1, gt=0)
     adapt: bool = True
+    metric: str | dict[str, Any] | None = None
 
 
 class FusionConfig(Options):

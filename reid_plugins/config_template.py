@@ -22,6 +22,7 @@ _TEMPLATE = """\
 #   required: true    name nobody without this cue
 #   weight: 0.5       scale its evidence
 #   adapt: false      learn nothing from the gallery, such as each camera's mean
+#   metric: xqda      learn to compare a vector cue from people enrolled more than once
 cues:
 {cues}
 

@@ -14,6 +14,7 @@ from .contracts.observation import MODALITIES, Observation
 from .contracts.template import Abstention, Template
 from .errors import ConfigError, explain, unknown_name
 from .host import Host
+from .learners.choosing import WithMetric
 
 log = logging.getLogger(__name__)
 Description = Template | Abstention
@@ -111,6 +112,9 @@ def _build(host: Host, name: str, settings: CueConfig, shared_preset: str | None
         factory.options_model, values, f"cues.{name}", tuple(CueConfig.model_fields)
     )
     try:
-        return ActiveCue(name, factory(options), settings)
+        cue = factory(options)
+        return ActiveCue(
+            name, WithMetric(cue, settings.metric) if settings.metric else cue, settings
+        )
     except (Exception, SystemExit) as error:
         raise ConfigError(f"cue '{name}' cannot load: {explain(error)}") from error

@@ -16,7 +16,7 @@ def describe(crops, masks=(), **options):
 def test_classic_is_robust_to_light():
     dim = (crop(1) * 0.6).astype(np.uint8)
     own, dimmed, *others = (
-        describe([each], method="classic").data for each in (crop(1), dim, *map(crop, range(2, 9)))
+        describe([each], preset="classic").data for each in (crop(1), dim, *map(crop, range(2, 9)))
     )
     assert own @ dimmed > max(own @ other for other in others)
 
@@ -27,15 +27,15 @@ def test_classic_uses_the_mask():
     backdrops = [
         np.where(mask[..., None], crop(1), np.uint8(c)) for c in ((220, 0, 0), (0, 0, 220))
     ]
-    masked = [describe([each], [mask], method="classic").data for each in backdrops]
-    plain = [describe([each], method="classic").data for each in backdrops]
+    masked = [describe([each], [mask], preset="classic").data for each in backdrops]
+    plain = [describe([each], preset="classic").data for each in backdrops]
     assert masked[0] @ masked[1] > plain[0] @ plain[1]
 
 
 def test_frames_are_pooled_by_quality():
     good, tiny = crop(1), crop(2)[::5, ::5]
     pooled, first, second = (
-        describe(each, method="classic").data for each in ([good, tiny], [good], [tiny])
+        describe(each, preset="classic").data for each in ([good, tiny], [good], [tiny])
     )
     assert pooled @ first > 0.98 > pooled @ second
 

@@ -15,7 +15,7 @@ from reid_plugins import ConfigError, Cue, Gallery, Host, InputError, Observatio
     [
         ("false_match_rat: 0.1", "nearest valid one is 'false_match_rate'"),
         ("cues: {clothng: {}}", "nearest valid one is 'clothing'"),
-        ("cues: {clothing: {metod: classic}}", "nearest valid one is 'method'"),
+        ("cues: {clothing: {modle: x}}", "nearest valid one is 'model'"),
         ("fusion: {rule: evidance}", "nearest valid one is 'evidence'"),
         ("fusion: {rul: mean}", "nearest valid one is 'rule'"),
         ("preset: clasic", "nearest valid one is 'classic'"),

@@ -9,7 +9,7 @@ from helpers import reid, reid_json, save
 from reid_anthropometry.height import heights
 from reid_plugins import Background, Host, Pipeline, Reader, ReadOptions, overlaps, without_secrets
 from reid_plugins.reading.cameras import read_camera
-from reid_plugins.tracking.masks import from_colours
+from reid_plugins.tracking.masks import estimate_mask
 from videos import SCENE, crossing, pictures, write_boxes, write_video
 
 
@@ -74,7 +74,7 @@ def test_a_moving_camera_is_refused_with_the_reason():
 def test_a_mask_from_the_crop_alone():
     truth = np.zeros((100, 44), bool)
     truth[20:56, 10:34] = truth[5:20, 17:27] = truth[56:96, 11:20] = truth[56:96, 24:33] = True
-    mask = from_colours(np.where(truth[..., None], np.uint8((150, 30, 40)), SCENE[:100, :44]))
+    mask = estimate_mask(np.where(truth[..., None], np.uint8((150, 30, 40)), SCENE[:100, :44]))
     assert (mask & truth).sum() / (mask | truth).sum() > 0.8
 
 

@@ -1,4 +1,4 @@
-"""The `anthropometry`, `skeleton-gait` and `height` cues."""
+"""The cues that measure the body."""
 
 from reid_plugins import CommandSpec, CueSpec, hookimpl
 
@@ -18,6 +18,12 @@ def register_cues() -> list[CueSpec]:
             "reid_anthropometry.cues:SkeletonGait",
             "cadence, stride and joint-angle cycles",
             presets=presets,
+        ),
+        CueSpec(
+            "body-ratios",
+            "reid_anthropometry.ratios:BodyRatios",
+            "proportions, from 2D landmarks",
+            default=False,
         ),
         CueSpec("height", "reid_anthropometry.height:Height", "stature, from a calibrated camera"),
     ]

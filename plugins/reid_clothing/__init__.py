@@ -2,6 +2,8 @@
 
 from reid_plugins import CueSpec, hookimpl
 
+from .presets import PRESETS
+
 
 @hookimpl
 def register_cues() -> list[CueSpec]:
@@ -10,7 +12,7 @@ def register_cues() -> list[CueSpec]:
             "clothing",
             "reid_clothing.cue:Clothing",
             "what the person wears",
-            presets={"classic": {"method": "classic"}},
+            presets=PRESETS,
             trainer="reid_clothing.training:train",
         )
     ]

@@ -1,8 +1,10 @@
 """Describes each crop, and pools an observation's crops by their quality."""
 
+import copy
 import itertools
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -13,18 +15,32 @@ from reid_plugins import (
     Cue,
     Floats,
     Image,
+    InputError,
+    Integers,
+    Landmarks,
     Mask,
     Observation,
     Template,
+    Templates,
     unit_rows,
 )
 
-from .classic import describe_crops
+from .composed.descriptor import Descriptor
+from .composed.drawing import draw_descriptor
+from .composed.interfaces import Person
 from .embedder import SHIPPED, Embedder
 from .options import ClothingOptions
+from .presets import PRESETS
 
 _SMALLEST_HEIGHT, _SMALLEST_WIDTH, _FULL_QUALITY_HEIGHT = 20, 6, 80
 _MOST_CROPS = 32
+
+
+class _Frame(NamedTuple):
+    crop: Image
+    mask: Mask | None
+    landmarks: Landmarks | None
+    quality: float
 
 
 class Clothing(Cue):
@@ -36,48 +52,87 @@ class Clothing(Cue):
 
     def __init__(self, options: ClothingOptions | None = None) -> None:
         super().__init__(options)
-        self._embedder = Embedder(self.options) if self.options.method == "network" else None
-        self.calibration = Calibration.shipped(SHIPPED.parent, self.options.method)
+        self._describer = (Descriptor if self.options.features else Embedder)(self.options)
+        self._matcher = getattr(self._describer, "matcher", None)
+        if self.options == ClothingOptions(**PRESETS["classic"]):
+            self.calibration = Calibration.shipped(SHIPPED.parent, "classic")
+        elif not self.options.features:
+            self.calibration = Calibration.shipped(SHIPPED.parent, "network")
         if self.options.model and self.calibration:
             # Another network is about as telling, but on a scale that only the gallery can show.
             self.calibration = self.calibration.model_copy(update={"mean": 0.5, "deviation": 0.15})
 
+    @property
+    def is_vector(self) -> bool:
+        return self._matcher is None
+
     def fingerprint(self) -> str:
         # Where the file lies, and what runs it, does not change a template.
-        settings = self.options.model_dump_json(exclude={"model", "providers", "size"})
-        return settings + (self._embedder.signature if self._embedder else "")
+        settings = self.options.model_dump_json(
+            exclude={"model", "providers", "size"}, exclude_defaults=True
+        )
+        return settings + self._describer.signature
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
         frames = [_usable_frames(observation) for observation in observations]
-        flat = [frame for own in frames if not isinstance(own, Abstention) for frame in own]
-        described = iter(zip(*self._vectors(flat), strict=True) if flat else ())
-        return [
-            own
-            if isinstance(own, Abstention)
-            else _pooled(*map(np.array, zip(*itertools.islice(described, len(own)), strict=True)))
-            for own in frames
-        ]
+        if isinstance(self._describer, Descriptor):
+            return [
+                own if isinstance(own, Abstention) else _composed(self._describer, own)
+                for own in frames
+            ]
+        crops = [each.crop for own in frames if not isinstance(own, Abstention) for each in own]
+        vectors, is_person = self._describer(crops) if crops else (np.empty(0), np.empty(0))
+        results: list[Template | Abstention] = []
+        first = 0
+        for own in frames:
+            if isinstance(own, Abstention):
+                results.append(own)
+                continue
+            span, first = slice(first, first + len(own)), first + len(own)
+            weights, quality = _weighed(is_person[span] * [each.quality for each in own])
+            results.append(Template(unit_rows(weights @ unit_rows(vectors[span])), quality))
+        return results
 
-    def _vectors(self, frames: Sequence[tuple[Image, Mask | None, float]]) -> tuple[Floats, Floats]:
-        crops, masks, qualities = zip(*frames, strict=True)
-        if self._embedder is None:
-            return describe_crops(crops, masks), np.array(qualities)
-        vectors, person = self._embedder(crops)
-        return unit_rows(vectors), person * qualities
+    def fit(self, templates: Templates, people: Integers) -> Self:
+        fitted = copy.copy(self)
+        fitted._matcher = self._matcher and copy.copy(self._matcher).fit(templates.data, people)
+        return fitted
+
+    def compare(self, probes: Templates, gallery: Templates) -> Floats:
+        if self._matcher is None:
+            return probes.unit @ gallery.unit.T
+        return np.asarray(self._matcher.similarity(probes.data, gallery.data))
+
+    def draw(self, observation: Observation) -> Image | None:
+        frames = _usable_frames(observation)
+        if isinstance(self._describer, Embedder) or isinstance(frames, Abstention):
+            return None
+        return draw_descriptor(self._describer, Person.of(*frames[len(frames) // 2][:3]))
 
 
-def _pooled(vectors: Floats, qualities: Floats) -> Template:
-    """One crop is worth 0.7 of a whole track."""
+def _composed(descriptor: Descriptor, frames: Sequence[_Frame]) -> Template | Abstention:
+    try:
+        vectors = np.array([descriptor(Person.of(*each[:3])) for each in frames])
+    except InputError as error:
+        return Abstention(str(error))
+    weights, quality = _weighed(np.array([each.quality for each in frames]))
+    pooled = descriptor.pooled(vectors, weights)
+    return Template(pooled if descriptor.matcher else unit_rows(pooled), quality)
+
+
+def _weighed(qualities: Floats) -> tuple[Floats, float]:
+    """Each crop's weight, and the quality of them all. One crop is worth 0.7 of a whole track."""
     weights = qualities**2 + 1e-6
     plenty = min(1, np.log(weights.sum() / weights.max()) / np.log(5))
-    return Template(unit_rows(weights @ vectors), qualities.max() * (0.7 + 0.3 * plenty))
+    return weights, float(qualities.max() * (0.7 + 0.3 * plenty))
 
 
-def _usable_frames(observation: Observation) -> list[tuple[Image, Mask | None, float]] | Abstention:
-    """Each usable crop with its mask and quality, or else why the last one was no use."""
+def _usable_frames(observation: Observation) -> list[_Frame] | Abstention:
+    """Each usable crop, or else why the last one was no use."""
     usable, reason = [], ""
     step = -(-len(observation.crops) // _MOST_CROPS)
-    for crop, mask in list(itertools.zip_longest(observation.crops, observation.masks))[::step]:
+    frames = itertools.zip_longest(observation.crops, observation.masks, observation.landmarks)
+    for crop, mask, landmarks in list(frames)[::step]:
         height, width = crop.shape[:2]
         mean, deviation = cv2.meanStdDev(crop)
         if height < _SMALLEST_HEIGHT or width < _SMALLEST_WIDTH:
@@ -91,5 +146,5 @@ def _usable_frames(observation: Observation) -> list[tuple[Image, Mask | None, f
             shape = min(1, height / width / 1.4)
             contrast = min(1, deviation.max() / 20)
             cover = 1 if mask is None else min(1, 0.05 + mask.mean() / 0.2)
-            usable.append((crop, mask, float(size * shape * contrast * cover)))
+            usable.append(_Frame(crop, mask, landmarks, float(size * shape * contrast * cover)))
     return usable or Abstention(reason)

@@ -5,13 +5,10 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from reid_plugins import Options
+from reid_plugins import Choice, Options
 
 
 class ClothingOptions(Options):
-    method: Literal["network", "classic"] = Field(
-        "network", description="network, or classic: no weights"
-    )
     model: Path | None = Field(
         None, description="an ONNX embedder to use instead of the shipped one"
     )
@@ -29,8 +26,21 @@ class ClothingOptions(Options):
         ["CPUExecutionProvider"], min_length=1, description="where ONNX Runtime runs it"
     )
 
+    features: list[Choice] = Field(
+        [], description="to compose a descriptor in place of the network"
+    )
+    normalise: Choice | None = Field(None, description="its colour normalisation")
+    body: Choice = Field("whole", description="its body model")
+    matcher: Choice = Field("concatenation", description="how two of them are compared")
+
     @model_validator(mode="after")
-    def _classic_has_no_model(self) -> Self:
-        if self.method == "classic" and self.model:
-            raise ValueError("the classic method uses no model: drop one of the two")
+    def _is_one_kind(self) -> Self:
+        if self.features and self.model:
+            raise ValueError("a composed descriptor uses no model: drop one of the two")
+        if not self.features and {"normalise", "body", "matcher"} & set(
+            self.model_dump(exclude_defaults=True)
+        ):
+            raise ValueError(
+                "normalise, body and matcher go with `features`; a network takes `metric`"
+            )
         return self

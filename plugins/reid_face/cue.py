@@ -98,7 +98,7 @@ class Face(Cue):
         for size in map(int, set(sizes)):
             if size not in prepared:
                 known = self._known or (_faces(gallery), np.arange(len(gallery)))
-                matcher = self._learned_from(*known, size)
+                matcher = self._learned_from(known[0], known[1], size)
                 prepared[size] = matcher, matcher.enrolled(_faces(gallery))
             matcher, forms = prepared[size]
             ours = matcher.probes(_faces(probes)[sizes == size])

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reid_plugins import Floats, Partials, Rule
+from reid_plugins import Floats, Partials, Rule, boosted_weights, logistic_weights, ranksvm_weights
 
 _RIVALS = 20
 
@@ -30,39 +30,16 @@ class _Learned(Rule):
         raise NotImplementedError
 
 
-def _both_ways(leads: Floats) -> tuple[Floats, Floats]:
-    return np.concatenate([leads, -leads]), np.repeat([1.0, -1.0], len(leads))
-
-
 class Logistic(_Learned):
     def weigh(self, leads: Floats) -> Floats:
-        from sklearn.linear_model import LogisticRegression
-
-        return np.asarray(LogisticRegression(fit_intercept=False).fit(*_both_ways(leads)).coef_[0])
+        return logistic_weights(leads)
 
 
 class RankSvm(_Learned):
     def weigh(self, leads: Floats) -> Floats:
-        from sklearn.svm import LinearSVC
-
-        machine = LinearSVC(C=0.1, fit_intercept=False, dual=False)
-        return np.asarray(machine.fit(*_both_ways(leads)).coef_[0])
+        return ranksvm_weights(leads)
 
 
 class AdaBoost(_Learned):
-    """With confidence-rated learners (Schapire and Singer, 1999): each is one cue's lead."""
-
     def weigh(self, leads: Floats) -> Floats:
-        leads = leads / max(abs(leads).max(), 1e-9)
-        weights = np.zeros(leads.shape[1])
-        attention = np.full(len(leads), 1 / len(leads))
-        for _ in range(300):
-            edges = attention @ leads
-            best = int(edges.argmax())
-            if edges[best] < 1e-4:
-                break
-            step = np.arctanh(min(edges[best], 0.999))
-            weights[best] += step
-            attention *= np.exp(-step * leads[:, best])
-            attention /= attention.sum()
-        return weights
+        return boosted_weights(leads)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import ConfigError
+from ..errors import ConfigError, InputError
 from ..hints import As, BodyId, Camera, DetectorName, Family, Floor, Kind, Lens, Time, hints_of
 from ..matching.result import Match
 from .run import GalleryRun, Run
@@ -104,4 +104,32 @@ def show_match(run: Run, match: Match) -> None:
     run.result(None, "".join(f"  no {cue}: {reason}\n" for cue, reason in match.abstained.items()))
 
 
-COMMANDS = {"enroll": enroll, "identify": identify}
+def draw(
+    run: Run,
+    source: Annotated[str, typer.Argument(help="A crop, a sequence or a recording.")],
+    out: Annotated[Path, typer.Option(help="The folder for a picture from each cue.")] = Path(
+        "drawn"
+    ),
+    body: BodyId = None,
+    kind: As = Kind.crop,
+) -> None:
+    """Draw what each cue sees: parts and features, the gait energy image, the face, the mesh."""
+    from urllib.parse import quote
+
+    from ..files import write_private
+    from ..gallery.api import read_options
+    from ..pipeline import Pipeline
+    from ..reading.images import encode_png
+
+    pipeline, files = Pipeline(run.config, host=run.host), {}
+    observation = pipeline.observe(source, read_options(hints_of(body=body, kind=kind)))
+    for cue in pipeline.cues:
+        if (picture := cue.draw(observation)) is not None:
+            files[cue.name] = str(out / f"{quote(cue.name, safe='')}.png")
+            write_private(files[cue.name], encode_png(picture))
+    if not files:
+        raise InputError(f"{observation.source}: no cue has anything to draw; try --preset sdalf")
+    run.result(files, "\n".join(f"Wrote {file}." for file in files.values()))
+
+
+COMMANDS = {"draw": draw, "enroll": enroll, "identify": identify}

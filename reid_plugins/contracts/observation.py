@@ -3,8 +3,9 @@
 import copy
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 
 import numpy as np
 
@@ -13,7 +14,18 @@ from .arrays import Floats, Image, Mask, frozen
 from .lens import DepthView
 from .skeleton import Skeleton
 
-MODALITIES = ("crops", "masks", "faces", "silhouettes", "depths", "skeleton", "sightlines", "floor")
+MODALITIES = (
+    "crops",
+    "masks",
+    "landmarks",
+    "faces",
+    "silhouettes",
+    "depths",
+    "skeleton",
+    "sightlines",
+    "floor",
+)
+Landmarks = Mapping[str, tuple[float, float]]
 _LAST_SECOND = 253_402_000_000  # the year 9999
 
 
@@ -25,6 +37,8 @@ class Observation:
     """The whole person: rows × columns × 3, RGB, uint8."""
     masks: Sequence[Mask] = ()
     """Where the person is in each crop; none, or one for each."""
+    landmarks: Sequence[Landmarks] = ()
+    """Joints by name, as (column, row) in each crop; none, or one mapping for each."""
     faces: Sequence[Image] = ()
     """Pictures of the face alone, tight or loose."""
     silhouettes: Sequence[Mask] = ()
@@ -50,6 +64,7 @@ class Observation:
             "faces": tuple(_image(each, "faces") for each in self.faces),
             "masks": tuple(_mask(each, "masks") for each in self.masks),
             "silhouettes": tuple(_mask(each, "silhouettes") for each in self.silhouettes),
+            "landmarks": tuple(map(_landmarks, self.landmarks)),
             "depths": tuple(self.depths),
             "sightlines": None if self.sightlines is None else _sightlines(self.sightlines),
             "floor": None if self.floor is None else unit_plane(self.floor),
@@ -58,6 +73,8 @@ class Observation:
             object.__setattr__(self, name, value)
         if self.masks and [m.shape for m in self.masks] != [c.shape[:2] for c in self.crops]:
             raise InputError("masks must match the crops in number and size")
+        if self.landmarks and len(self.landmarks) != len(self.crops):
+            raise InputError("landmarks must match the crops in number")
         if self.frame_rate is not None and not 0 < self.frame_rate < math.inf:
             raise InputError("frame_rate must be above zero")
         _check_time(self.time)
@@ -92,6 +109,7 @@ class Observation:
             digest.update(repr([array.shape for array in group]).encode())
             for array in group:
                 digest.update(array.data)
+        digest.update(repr([sorted(each.items()) for each in self.landmarks]).encode())
         return digest.hexdigest()[:32]
 
 
@@ -115,6 +133,11 @@ def _mask(values: Mask, name: str) -> Mask:
     if mask.ndim != 2 or not mask.size:
         raise InputError(f"{name} must be a list of 2-D arrays, not of shape {mask.shape}")
     return frozen(mask if mask.dtype == bool else mask > np.nanmax(mask) / 2)
+
+
+def _landmarks(joints: Landmarks) -> Landmarks:
+    known = {name: (float(x), float(y)) for name, (x, y) in joints.items() if math.isfinite(x + y)}
+    return MappingProxyType(known)
 
 
 def _sightlines(values: Floats) -> Floats:

@@ -52,6 +52,7 @@ def pack_observation(observation: Observation) -> bytes:
         "faces": [put(encode_png(face)) for face in observation.faces],
         "masks": [array(mask) for mask in observation.masks],
         "silhouettes": [array(mask) for mask in observation.silhouettes],
+        "landmarks": [dict(joints) for joints in observation.landmarks],
         "frame_rate": observation.frame_rate,
         "depths": [
             {"depth": array(v.depth), "lens": asdict(v.lens), "origin": v.origin, "time": v.time}
@@ -99,6 +100,7 @@ def unpack_observation(data: bytes) -> Observation:
         faces=images("faces"),
         masks=[array(part) for part in header.get("masks", ())],
         silhouettes=[array(part) for part in header.get("silhouettes", ())],
+        landmarks=header.get("landmarks", ()),
         frame_rate=header.get("frame_rate"),
         depths=[depth_view(part) for part in header.get("depths", ())],
         sightlines=array(header.get("sightlines")),

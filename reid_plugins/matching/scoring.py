@@ -148,7 +148,7 @@ class Scorer:
     def _elsewhere(self, cameras: Sequence[str | None]) -> Floats:
         ours, theirs = np.unique(np.array([each or "" for each in cameras]), return_inverse=True)
         may_share = (ours[:, None] == self._cameras) | (ours[:, None] == "") | (self._cameras == "")
-        return np.asarray(self._one_camera_share * ~self._best(may_share)[theirs], np.float32)
+        return np.asarray(self._one_camera_share * (self._best(may_share)[theirs] == 0), np.float32)
 
     def cohort(self, preferred: Integers) -> tuple[Integers, Floats]:
         """Some people, and a template of each scored against everyone, less that template itself.

@@ -9,9 +9,10 @@ import PIL.Image
 import PIL.ImageOps
 
 from ..contracts.arrays import Image, Mask, frozen
-from ..contracts.observation import Observation
+from ..contracts.observation import Landmarks, Observation
 from ..contracts.sensor import ImageKind
 from ..errors import InputError, explain
+from .landmarks import landmarks_beside
 
 IMAGE_SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .png .bmp .pgm .ppm .pbm .pnm .webp .tif .tiff".split()  # noqa: SIM905
@@ -112,6 +113,7 @@ class ImageSequence:
         self._pixels: list[Image] = []
         self._masks: list[Mask | None] = []
         self._files: list[bytes] = []
+        self._landmarks: list[Landmarks] = []
 
     def __len__(self) -> int:
         return len(self._masks)
@@ -123,11 +125,12 @@ class ImageSequence:
         rows = np.linspace(0, len(paths) - 1, min(len(paths), MAX_FRAMES))
         return [paths[round(row)] for row in rows]
 
-    def add(self, data: bytes) -> None:
-        pixels, opaque = decode_image(data)
+    def add(self, path: str) -> None:
+        pixels, opaque = decode_image(data := read_bytes(path))
         if self._kind == "silhouette":
             self._masks.append(as_silhouette(pixels, opaque))
             return
+        self._landmarks.append(landmarks_beside(path, lambda: open_image(data).size, len(pixels)))
         self._pixels.append(pixels)
         self._masks.append(opaque)
         # A file with EXIF data may say where it was taken and by whom, so only pixels are kept.
@@ -140,7 +143,11 @@ class ImageSequence:
             return Observation(silhouettes=masks)
         if self._kind == "face":
             return Observation(faces=self._pixels)
-        made = Observation(crops=self._pixels, masks=masks if len(masks) == len(self) else ())
+        made = Observation(
+            crops=self._pixels,
+            masks=masks if len(masks) == len(self) else (),
+            landmarks=self._landmarks if any(self._landmarks) else (),
+        )
         if len(self._files) == len(self):
             object.__setattr__(made, "crop_files", tuple(self._files))
         return made

@@ -17,7 +17,8 @@ from ..tracking.detectors import Detectors
 from .addresses import without_secrets
 from .folders import list_folder, suffix_of
 from .frame_folder import frames_in
-from .images import IMAGE_SUFFIXES, ImageSequence, read_bytes
+from .images import IMAGE_SUFFIXES, ImageSequence
+from .landmarks import SUFFIX as LANDMARKS
 
 log = logging.getLogger(__name__)
 _LIVE_SECONDS = 8
@@ -82,7 +83,7 @@ class Reader:
             claim = None if entry.is_dir() else self._claim(entry.path, folder=False)
             if claim or entry.is_dir() or suffix_of(entry.name) in IMAGE_SUFFIXES:
                 sources[claim[1] if claim else entry.path] = None
-            else:
+            elif not entry.name.endswith(LANDMARKS):
                 log.warning("%s: passed over, not an image or a recording", entry.path)
         return list(sources)
 
@@ -168,12 +169,12 @@ class Reader:
             return self._observe(path, options)
         sequence = ImageSequence(options.kind)
         if not is_folder:
-            sequence.add(read_bytes(path))
+            sequence.add(path)
             return sequence.observation()
         files = [e.path for e in list_folder(path) if suffix_of(e.name) in IMAGE_SUFFIXES]
         for file in sequence.choose(files):
             try:
-                sequence.add(read_bytes(file))
+                sequence.add(file)
             except InputError as error:
                 skipped(InputError(f"{file}: {error}"))
         if not sequence:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from ..contracts.arrays import Floats, Image, Mask
 from ..contracts.lens import DepthView
+from ..contracts.observation import Landmarks
 from ..contracts.sensor import Body
+
+Crop = tuple[Image, Mask | None, Landmarks]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,7 +26,7 @@ class Appearance:
     """1 for a whole person in plain view; 0 for one who is hidden or cut off."""
     facing: float = 0.0
     """The cosine between where the chest points and the way to the camera; 0 if unknown."""
-    crop: Callable[[], tuple[Image, Mask | None] | None] | None = None
+    crop: Callable[[], Crop | None] | None = None
     face: Callable[[], Image | None] | None = None
     depth: Callable[[], DepthView] | None = None
     silhouette: Mask | None = None

@@ -11,7 +11,7 @@ from ..contracts.lens import DepthView
 from ..contracts.observation import Observation
 from ..contracts.sensor import Body
 from ..contracts.skeleton import Skeleton
-from .appearance import Appearance
+from .appearance import Appearance, Crop
 
 Item = TypeVar("Item")
 _CROPS, _FACES, _DEPTH_VIEWS = 6, 8, 8
@@ -48,7 +48,7 @@ class Collector:
     def __init__(self) -> None:
         self.frames, self.clear_frames = 0, 0
         self.first = self.last = 0.0
-        self._crops = BestSpread[tuple[np.ndarray, Mask | None]](_CROPS)
+        self._crops = BestSpread[Crop](_CROPS)
         self._faces = BestSpread[np.ndarray](_FACES)
         self._depths = BestSpread[DepthView](_DEPTH_VIEWS)
         self._poses: list[tuple[float, Body]] = []
@@ -79,10 +79,11 @@ class Collector:
 
     def observation(self, time: float | None) -> Observation:
         crops = self._crops.chosen()
-        masks = [mask for _, mask in crops if mask is not None]
+        masks = [mask for _, mask, _ in crops if mask is not None]
         silhouettes, frame_rate = self._evenly_spaced()
         return Observation(
-            crops=[crop for crop, _ in crops],
+            crops=[crop for crop, _, _ in crops],
+            landmarks=[joints for *_, joints in crops] if any(each[2] for each in crops) else (),
             masks=masks if len(masks) == len(crops) else (),
             faces=self._faces.chosen(),
             silhouettes=silhouettes,

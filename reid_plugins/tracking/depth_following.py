@@ -7,10 +7,10 @@ import math
 import cv2
 import numpy as np
 
-from ..contracts.arrays import Floats, Image, Mask
+from ..contracts.arrays import Floats, Image
 from ..contracts.lens import DepthView
 from ..contracts.sensor import Body, Frame, Rig
-from .appearance import Appearance
+from .appearance import Appearance, Crop
 from .depth_masks import Cutout, cutout_of, find_people, grow_from_skeleton
 from .floor import find_floor
 
@@ -106,7 +106,7 @@ def _appearance(
         box=box,
         clarity=float(cutout.visible),
         facing=facing,
-        crop=colour and (lambda: _crop(colour(), view(), rig)),
+        crop=colour and (lambda: _crop(colour(), view(), rig, body)),
         face=(lambda: _face(colour(), body, rig)) if colour and shows_face else None,
         depth=view,
         silhouette=cutout.mask,
@@ -126,8 +126,8 @@ def _facing(body: Body) -> float:
     return float(np.nan_to_num(cosine))
 
 
-def _crop(picture: Image, view: DepthView, rig: Rig) -> tuple[Image, Mask] | None:
-    """The person in the colour image, with the mask carried over from the depth image."""
+def _crop(picture: Image, view: DepthView, rig: Rig, body: Body) -> Crop | None:
+    """The person in the colour image, with the mask and joints carried over from depth."""
     pixels = rig.colour_pixels(view.points()[view.depth > 0])
     pixels = pixels[((pixels >= 0) & (pixels < picture.shape[1::-1])).all(axis=1)].astype(int)
     if len(pixels) < 50:
@@ -142,10 +142,13 @@ def _crop(picture: Image, view: DepthView, rig: Rig) -> tuple[Image, Mask] | Non
     mask[pixels[:, 1] - top, pixels[:, 0] - left] = 1
     gap = 2 * math.ceil((rig.colour or rig.depth).fx / rig.depth.fx) + 1
     closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((gap, gap), np.uint8))
-    if (scale := 320 / len(crop)) < 1:
+    scale = min(1, 320 / len(crop))
+    places = scale * (rig.colour_pixels(body.positions) - (left, top))
+    joints = dict(zip(body.joints, map(tuple, places), strict=True))
+    if scale < 1:
         small = cv2.resize(np.dstack([crop, closed]), None, None, scale, scale, cv2.INTER_AREA)
-        return np.asarray(small[..., :3], np.uint8), small[..., 3] > 0
-    return crop, closed.view(bool)
+        return np.asarray(small[..., :3], np.uint8), small[..., 3] > 0, joints
+    return crop, closed.view(bool), joints
 
 
 def _face(picture: Image, body: Body, rig: Rig) -> Image | None:

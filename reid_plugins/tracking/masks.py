@@ -30,7 +30,7 @@ def from_foreground(
     )
 
 
-def from_colours(crop: Image) -> Mask:
+def estimate_mask(crop: Image) -> Mask:
     """The colours that are commoner where a body would be than around it."""
     small = cv2.resize(crop, (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)
     bins = (small.astype(np.intp) >> 5) @ (64, 8, 1) + _HALVES

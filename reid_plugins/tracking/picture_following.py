@@ -12,7 +12,7 @@ from ..contracts.detector import Detections
 from ..contracts.sensor import Frame
 from ..reading.cameras import Camera
 from . import masks
-from .appearance import Appearance
+from .appearance import Appearance, Crop
 from .background import Background
 from .boxes import overlaps, window
 from .collecting import CLEAR
@@ -54,7 +54,7 @@ class PictureFollower:
                 for m in (masks.MARGIN, masks.STRIDE_MARGIN)
             )
             if mask is None:
-                mask = silhouette = masks.from_colours(air)
+                mask = silhouette = masks.estimate_mask(air)
             appearances.append(
                 Appearance(
                     track=str(track.id),
@@ -83,11 +83,11 @@ def _wholeness(box: Floats, shape: tuple[int, ...]) -> float:
     return float((1 if gap > max(1, 0.01 * height) else 0.5) * min(1, height / width / 1.5))
 
 
-def _crop(air: Image, mask: Mask) -> tuple[Image, Mask]:
+def _crop(air: Image, mask: Mask) -> Crop:
     """Without the air that the mask needed."""
     scale = min(1, _TALLEST_CROP / len(air))
     size = max(1, round(air.shape[1] * scale)), max(1, round(len(air) * scale))
     crop = np.asarray(cv2.resize(air, size, interpolation=cv2.INTER_AREA), np.uint8)
     rows = min(int(0.8 * masks.MARGIN * size[1]), size[0] // 4)
     inner = np.s_[rows // 2 : size[1] - rows // 2, rows : size[0] - rows]
-    return crop[inner], (cv2.resize(mask.astype(np.float32), size) > 0.5)[inner]
+    return crop[inner], (cv2.resize(mask.astype(np.float32), size) > 0.5)[inner], {}

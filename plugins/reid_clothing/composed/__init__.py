@@ -1,0 +1,1 @@
+"""Descriptors made of four parts: normalisation × body model × features × matcher."""

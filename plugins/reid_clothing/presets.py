@@ -1,0 +1,46 @@
+"""Published systems, and our own training-free one, as compositions."""
+
+from typing import Any
+
+_SPACES = [{"use": "histogram", "space": space} for space in ("rgb", "ycbcr", "hsv")]
+_ELF = {"body": "stripes", "features": [*_SPACES, "gabor", "schmid"]}
+_HSV = {"use": "histogram", "joint": True, "bins": [16, 16, 4]}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {
+        "normalise": {"use": "grey-world", "colour": 0.3, "level": 0.9},
+        "body": {"use": "soft-stripes", "count": 8},
+        "features": ["colour-ratios", {"use": "patterns", "weight": 1.25}],
+    },
+    "sdalf": {
+        "normalise": "equalise",
+        "body": "symmetry",
+        "features": [
+            _HSV | {"weight": 0.4},
+            {"use": "mscr", "weight": 0.4},
+            {"use": "rhsp", "weight": 0.2},
+        ],
+        "matcher": "weights",
+    },
+    "cps": {
+        "normalise": "equalise",
+        "body": "pictorial",
+        "features": [_HSV | {"weight": 0.7}, {"use": "mscr", "weight": 0.3, "slots": 8}],
+        "matcher": "weights",
+    },
+    "elf": _ELF | {"matcher": "adaboost"},
+    "ranksvm": _ELF | {"matcher": "ranksvm"},
+    "prdc": _ELF | {"matcher": "prdc"},
+    "pcca": {"body": "stripes", "features": [*_SPACES, "lbp"], "matcher": "pcca"},
+    "dissimilarity": {
+        "normalise": "equalise",
+        "body": "symmetry",
+        "features": [{"use": "patches", "sampling": "random", "slots": 60}],
+        "matcher": "dissimilarity",
+    },
+    "lomo-xqda": {
+        "normalise": "retinex",
+        "features": ["max-occurrence", {"use": "max-occurrence", "of": "patterns"}],
+        "matcher": "xqda",
+    },
+}
