@@ -1,5 +1,8 @@
 """Accuracy of the clothing and face cues."""
 
+import time
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -14,7 +17,10 @@ from common import (
     with_config,
     with_trials,
 )
+from reid_clothing.presets import PRESETS
 from reid_plugins import Dataset, Observation, Pipeline, Sample, Template, Trial, read_image
+from reid_plugins.evaluation.described import DescribedSet
+from reid_plugins.evaluation.ranking import TrialRunner
 
 
 def _clothing_cues() -> dict:
@@ -52,6 +58,34 @@ def market() -> None:
         "classic": classic,
     }.items():
         show(label, each["rank1"], each["map"])
+
+
+def presets() -> None:
+    """VIPeR rank-1 / 5 / 10 / 20, then rank-1 of the probes on whom nothing was chosen"""
+    viper, described = dataset("viper"), {}
+    for name in PRESETS:
+        start = time.process_time()
+        described[name] = describe(viper, {"cues": {name: {"use": "clothing", "preset": name}}})
+        spent = 1000 * (time.process_time() - start) / len(viper.samples)
+        _ranks(name, described[name], ms_an_image=spent)
+    learned = {"network": {"use": "clothing", "metric": {"use": "xqda", "ridge": 0.3}}}
+    _ranks("the network with xqda", network := describe(viper, {"cues": learned}))
+    both = learned | {"lomo-xqda": {"use": "clothing", "preset": "lomo-xqda"}}
+    probes = {
+        i: replace(p, results=p.results | network.probes[i].results)
+        for i, p in described["lomo-xqda"].probes.items()
+    }
+    _ranks(
+        "its mean with lomo-xqda",
+        DescribedSet(Pipeline({"cues": both, "fusion": {"rule": "mean"}}), viper, probes),
+    )
+
+
+def _ranks(label: str, described: DescribedSet, **more: float) -> None:
+    outcome = TrialRunner(described).run()[""]
+    ranking = outcome.ranking(described.cues[0] if len(described.cues) == 1 else "")
+    is_fresh = described.people[outcome.probes] >= 316
+    show(label, *ranking.cmc(20)[[0, 4, 9, 19]], np.mean(ranking.first[is_fresh] == 1), **more)
 
 
 def orl() -> None:
@@ -112,4 +146,4 @@ def face_finding() -> None:
     show("backs", share(backs))
 
 
-PARTS = unseen_sites, market, orl, face_frames, face_finding
+PARTS = unseen_sites, market, presets, orl, face_frames, face_finding

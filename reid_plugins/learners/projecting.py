@@ -62,7 +62,7 @@ class Kissme(_Projecting):
 class Xqda(Kissme):
     """KISSME in the subspace that parts matches from others best, out of all dimensions."""
 
-    def __init__(self, dimensions: int | None = None, ridge: float = 0.5) -> None:
+    def __init__(self, dimensions: int | None = None, ridge: float = 0.08) -> None:
         super().__init__(dimensions, ridge)
 
 

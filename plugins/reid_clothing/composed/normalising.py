@@ -1,5 +1,7 @@
 """Ways to make colours depend less on the light."""
 
+from typing import Literal
+
 import cv2
 import numpy as np
 from pydantic import Field
@@ -49,10 +51,16 @@ class Affine(Normalisation):
 
 
 class Equalise(Normalisation):
+    channels: Literal["each", "value"] = "each"
+    """With "value", hue and saturation stay as they are."""
+
     def __call__(self, person: Person) -> Image:
-        own = _sample(person).astype(np.intp)
+        own, levels = _sample(person).astype(np.intp), person.raw
+        if self.channels == "value":
+            own, levels = own.max(axis=1, keepdims=True), levels.max(axis=2, keepdims=True)
         ranks = np.stack([np.bincount(each, minlength=256).cumsum() for each in own.T], axis=1)
-        return np.asarray(cv2.LUT(person.raw, _pixels(255 * ranks / len(own))[None]), np.uint8)
+        even = 255 * ranks[levels, np.arange(own.shape[1])] / len(own)
+        return _pixels(even * (person.raw + 1.0) / (levels + 1.0))
 
 
 class Retinex(Normalisation):

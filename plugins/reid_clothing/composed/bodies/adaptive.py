@@ -1,6 +1,7 @@
 """Parts that are cut where the clothes change."""
 
 import numpy as np
+from pydantic import PositiveFloat
 
 from reid_plugins import Floats
 
@@ -41,7 +42,7 @@ def _mirrored(hsv: Floats, mask: Floats, axes: np.ndarray, reach: int) -> tuple[
 class Symmetry(BodyModel):
     """SDALF's torso and legs, between its axes of asymmetry, fading away from those of symmetry."""
 
-    spread: float = 9.6
+    spread: PositiveFloat = 9.6
 
     def __call__(self, person: Person) -> Floats:
         hsv, mask = person.colours("hsv") / np.float32(255), person.mask.astype(np.float32)

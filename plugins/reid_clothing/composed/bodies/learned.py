@@ -40,9 +40,8 @@ def edge_maps(person: Person) -> Floats:
     """Rows × columns × ORIENTATIONS: edge strength, against that of the neighbourhood."""
     across, down = (cv2.Sobel(person.raw, cv2.CV_32F, x, 1 - x, ksize=1) for x in (1, 0))
     strongest = (across**2 + down**2).argmax(axis=2)[..., None]
-    strength, angle = cv2.cartToPolar(
-        *(np.take_along_axis(g, strongest, 2) for g in (across, down))
-    )
+    across, down = (np.take_along_axis(g, strongest, 2) for g in (across, down))
+    strength, angle = cv2.cartToPolar(across, down)
     strength /= cv2.blur(strength, (13, 13)) + 4
     turns = angle[..., None] * np.float32(ORIENTATIONS / np.pi) - np.arange(ORIENTATIONS, dtype="f")
     nearness = abs(turns % ORIENTATIONS - ORIENTATIONS / 2) - (ORIENTATIONS / 2 - 1)

@@ -36,6 +36,8 @@ class Histogram(Feature):
     joint: bool = False
     axis: bool = False
     """Whether pixels count less the farther they are from the part's vertical axis."""
+    smoothing: float = Field(0, ge=0, le=3)
+    """Of a joint histogram, in bins, so that a small change of colour is a small change."""
 
     def __call__(self, person: Person, parts: Floats) -> Floats:
         colours = person.colours(self.space)
@@ -44,7 +46,16 @@ class Histogram(Feature):
             axes = (own * COLUMNS).sum(axis=(1, 2)) / own.sum(axis=(1, 2)).clip(1e-9)
             parts = parts * np.exp(-0.5 * ((COLUMNS - axes[:, None, None]) / (WIDTH / 5)) ** 2)
         if self.joint:
-            return histograms(joint_codes(colours, self.bins), parts, int(np.prod(self.bins)))
+            from scipy.ndimage import gaussian_filter
+
+            shares = (
+                histograms(joint_codes(colours, self.bins), parts, int(np.prod(self.bins))) ** 2
+            )
+            ends = ["nearest", "wrap" if self.space == "hsv" else "nearest", "nearest", "nearest"]
+            shares = gaussian_filter(
+                shares.reshape(-1, *self.bins), (0, *[self.smoothing] * 3), mode=ends
+            )
+            return unit_rows(np.sqrt(shares).reshape(len(parts), -1))
         levels = colours.astype(np.intp) * self.bins >> 8
         return joined([histograms(levels[..., c], parts, n) for c, n in enumerate(self.bins)])
 

@@ -89,9 +89,11 @@ class Mscr(_Bag):
     """Maximally stable colour regions: colour and height, and a little of area and shape."""
 
     def items(self, person: Person) -> tuple[Floats, Floats]:
-        finder = cv2.MSER.create(min_area=12, max_area=2500, min_margin=0.001, edge_blur_size=3)
+        finder = cv2.MSER.create(
+            min_area=12, max_area=2500, area_threshold=1.05, min_margin=0.0002, edge_blur_size=3
+        )
         colours, rows = person.colours("lab"), []
-        for pixels in sorted(finder.detectRegions(person.image)[0], key=len, reverse=True):
+        for pixels in sorted(finder.detectRegions(person.image)[0], key=len, reverse=True)[:150]:
             points = np.asarray(pixels)
             centre, colour = points.mean(axis=0), colours[points[:, 1], points[:, 0]].mean(axis=0)
             shape = np.cov(points.T).ravel()[[0, 1, 3]]
