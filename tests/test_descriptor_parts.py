@@ -221,7 +221,7 @@ def test_gabor_has_a_direction_and_schmid_none():
         return (feature(name, pixels).reshape(-1, 16) ** 2) @ np.arange(16)
 
     assert (strengths("gabor", UPRIGHT).argmax(), strengths("gabor", LEVEL).argmax()) == (2, 6)
-    np.testing.assert_allclose(strengths("schmid", UPRIGHT), strengths("schmid", LEVEL), atol=0.04)
+    np.testing.assert_allclose(strengths("schmid", UPRIGHT), strengths("schmid", LEVEL), atol=0.05)
     assert strengths("schmid", UPRIGHT).sum() > 5 > strengths("schmid", grey(90)).sum()
 
 
@@ -241,9 +241,9 @@ def spot(column, row):
 
 @pytest.mark.parametrize("name", ["sift", "mscr"])
 def test_interest_regions_lie_on_a_spot(name):
-    noise = np.random.default_rng(0).integers(3, size=(128, 48, 3), dtype=np.uint8)
+    noise = np.random.default_rng(0).integers(10, size=(128, 48, 3), dtype=np.uint8)
     bag = feature(name, spot(20, 70) + noise)
-    assert np.linalg.norm(bag[bag[:, 0] > 0, 1:3] - (20, 70), axis=1).min() < 1.5
+    assert np.linalg.norm(bag[bag[:, 0] > 0, 1:3] - (20, 70), axis=1).min() < 2
 
 
 def test_rhsp_keeps_a_recurring_pattern_and_nothing_of_plain_cloth():

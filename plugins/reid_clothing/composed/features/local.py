@@ -89,8 +89,15 @@ class Mscr(_Bag):
     """Maximally stable colour regions: colour and height, and a little of area and shape."""
 
     def items(self, person: Person) -> tuple[Floats, Floats]:
+        # OpenCV's own settings find next to nothing in a crop this small.
         finder = cv2.MSER.create(
-            min_area=12, max_area=2500, area_threshold=1.05, min_margin=0.0002, edge_blur_size=3
+            min_area=12,
+            max_area=2500,
+            min_diversity=0,
+            max_evolution=1000,
+            area_threshold=1.05,
+            min_margin=0.0002,
+            edge_blur_size=3,
         )
         colours, rows = person.colours("lab"), []
         for pixels in sorted(finder.detectRegions(person.image)[0], key=len, reverse=True)[:150]:
