@@ -17,8 +17,11 @@ def snippets(language, pages=PAGES):
     return [each for text in texts for each in re.findall(rf"```{language}\n(.*?)```", text, re.S)]
 
 
-def test_the_readmes_program(people, capsys):
-    save(Path("probe.jpg"), crop(4))
+def test_the_readmes_program(simulated, capsys):
+    for person in range(1, 5):
+        first, *_, last = simulated(f"people={person}&fps=12").crops
+        save(Path(f"people/person-{person}/a.jpg"), first)
+    save(Path("probe.jpg"), last)
     exec(*snippets("python", [ROOT / "README.md"]), {})
     assert capsys.readouterr().out.startswith("match person-4")
 

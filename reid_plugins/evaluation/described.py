@@ -23,6 +23,7 @@ class DescribedSet:
 
     def __init__(self, pipeline: Pipeline, dataset: Dataset, probes: Mapping[int, Probe]) -> None:
         self.pipeline, self.dataset, self.probes = pipeline, dataset, probes
+        self._training: tuple[list[int], dict[str, Entries]] = [], {}
         samples = dataset.samples
         self.people = np.unique([each.person for each in samples], return_inverse=True)[1]
         self.cameras = np.unique([str(each.camera) for each in samples], return_inverse=True)[1]
@@ -80,7 +81,9 @@ class DescribedSet:
         _, first, entry = np.unique(labels, return_index=True, return_inverse=True)
         samples = [gallery[index] for index in first]
         names = [self.dataset.samples[index].person for index in samples]
-        training = self.entries(train) if train else None
+        if train and self._training[0] != list(train):
+            self._training = list(train), self.entries(train)
+        training = self._training[1] if train else None
         return Matcher(self.pipeline, names, self.entries(gallery, entry), site, training), samples
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,9 +24,16 @@ class Entries:
     times: Floats
     """NaN for a probe that is to count as fresh against every template."""
     cameras: Sequence[str | None]
+    _fitted: dict[int, Cue] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.templates)
+
+    def fitted(self, cue: Cue) -> Cue:
+        """Made once, since many trials of a protocol may share their training entries."""
+        if id(cue) not in self._fitted:
+            self._fitted[id(cue)] = cue.fit(self.templates, self.people)
+        return self._fitted[id(cue)]
 
     def take(self, rows: Integers) -> "Entries":
         cameras = [self.cameras[row] for row in rows]
@@ -92,7 +99,7 @@ class Scorer:
             camera_means = means_by_camera(training) | dict(camera_means)
         if training is None and adapt:
             training = self.gallery.take(np.arange(min(len(gallery), _FIT_TEMPLATES)))
-        self.cue = cue.fit(training.templates, training.people) if training else cue
+        self.cue = training.fitted(cue) if training else cue
         self._space = None
         if adapt and self.cue.is_vector:
             own = self.gallery
