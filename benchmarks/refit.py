@@ -24,7 +24,8 @@ from reid_plugins.matching.site import SiteCalibration
 from reid_plugins.trainer import split_people
 
 PLUGINS = Path(__file__).parents[1] / "plugins"
-# Each cue is measured where it is at home. This share of its separation is expected elsewhere.
+# Each cue is measured where it is at home. This share of its separation is expected elsewhere;
+# the share of that again for faces, which ORL shows in one studio.
 ELSEWHERE = 0.75
 # Nor do these sets hold the disguises, swapped tracks and poor pictures that sites do.
 MOST_RELIABLE = {"reid_face": 0.7, "reid_gait": 0.8}
@@ -41,7 +42,7 @@ def calibrate(plugin: str, described, trials=None) -> None:
     entries = json.loads(file.read_text())
     for cue in described.pipeline.cues:
         terms = site.cues[cue.fingerprint].model_dump(exclude={"drift"})
-        terms["separation"] *= ELSEWHERE
+        terms["separation"] *= ELSEWHERE ** (2 if plugin == "reid_face" else 1)
         terms["reliability"] = min(terms["reliability"], MOST_RELIABLE.get(plugin, 0.9))
         terms["quality_power"] = max(terms["quality_power"], 0.5)
         # Chosen on the development halves of VIPeR and WARD.

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from reid_plugins import Gallery, Run, match_page, write_private
 
-_ENROLLED = range(1, 6)
+_ENROLLED = (1, 2, 4, 5, 7)
 _HOUR, _WEEK = 3600, 7 * 86400
 # Who comes by, how, and how long after the enrollment.
 _VISITS = (
     (1, "an hour later", "", _HOUR),
     (2, "an hour later", "", _HOUR),
-    (3, "a week later, in other clothes", "&outfit=1", _WEEK),
     (4, "a week later, in other clothes", "&outfit=1", _WEEK),
+    (7, "a week later, in other clothes", "&outfit=1", _WEEK),
     (5, "in the dark", "&dark=true", _HOUR),
     (9, "a stranger", "", _HOUR),
 )

@@ -31,6 +31,8 @@ def _read(path: Path) -> np.ndarray:
     rows = list(read_rows(path))
     if rows and rows[0][1][0].strip()[:1].isalpha():
         del rows[0]
+    if not rows:
+        raise InputError("it holds no box")
     lines = [line for line, _ in rows]
     if short := [line for line, cells in rows if len(cells) < 6]:
         raise InputError(f"line {short[0]}: expected {','.join(_COLUMNS[:6])}")
@@ -45,9 +47,9 @@ def _read(path: Path) -> np.ndarray:
     )
     if is_wrong.any():
         raise InputError(
-            f"line {lines[is_wrong.argmax()]}: frames count from 1, and sizes are above 0"
+            f"line {lines[is_wrong.argmax()]}: expected numbers, frames from 1, sizes above 0"
         )
-    if len(table) and table[:, 4:6].max() <= 1:
+    if table[:, 4:6].max() <= 1:
         raise InputError("the boxes are fractions of the picture: give pixels")
     # In files of true boxes, a score of 0 marks one to ignore.
     table = table[table[:, 6] != 0]
