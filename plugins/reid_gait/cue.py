@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
@@ -89,7 +90,9 @@ class Gait(Cue):
         # LDA needs to have seen how much one person varies.
         if self.options.method == "pca-lda" and len(images) >= 2 * classes >= 20:
             lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.02)
-            axes = axes @ lda.fit(pca.transform(images), people).scalings_[:, : classes - 1]
+            # It warns of each person who was seen only once.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                axes = axes @ lda.fit(pca.transform(images), people).scalings_[:, : classes - 1]
         fitted = copy.copy(self)
         fitted._subspace = pca.mean_, axes
         if axes.shape[1] == pca.n_components_:
