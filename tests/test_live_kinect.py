@@ -88,6 +88,8 @@ def test_skeletons_come_from_the_trackers_process_until_it_dies(devices, monkeyp
         "given.readline(), given.readline(), given.read(640 * 576 * 4)\n"
         "print(json.dumps({'5': [[10, 20, 2000, 2]] * 32}), flush=True)\n"
     )
+    # The simulator records no infrared.
+    monkeypatch.setattr(pyk4a.PyK4ACapture, "ir", property(lambda capture: capture.depth))
     monkeypatch.setattr(live, "missing_for_skeletons", lambda: None)
     monkeypatch.setattr(body_tracker, "WORKER", [sys.executable, "tracker.py"])
     first, second = frames("kinect:", 2)

@@ -79,12 +79,13 @@ def test_a_mask_from_the_crop_alone():
 
 
 def test_a_video_of_one_person_enrolls_and_one_of_two_says_so(caplog):
+    classic = "--preset", "classic"
     write_video("one.mp4", pictures(7, crossing(1, 1.5)))
     write_video("two.mp4", pictures(7, crossing(1, 1.5, 5), crossing(2, 1.5, 105, True)))
-    reid("enroll", "--name", "first", "one.mp4")
+    reid("enroll", "--name", "first", "one.mp4", *classic)
     assert "using the background detector" in caplog.text
-    assert "several people" in reid("identify", "two.mp4", status=1).stderr
-    assert reid_json("identify", "one.mp4")[0]["identity"] == "first"
+    assert "several people" in reid("identify", "two.mp4", *classic, status=1).stderr
+    assert reid_json("identify", "one.mp4", *classic)[0]["identity"] == "first"
 
 
 @pytest.mark.parametrize(

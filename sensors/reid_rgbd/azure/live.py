@@ -46,7 +46,7 @@ class Device(Sensor):
                     device, failures = _reconnected(k4a, serial, failures)
                     shift = None
                     continue
-                if capture.depth is None:
+                if capture.depth is None or (tracker and capture.ir is None):
                     continue
                 failures, microseconds = 0, capture.depth_timestamp_usec
                 shift = time.monotonic() - began - microseconds / 1e6 if shift is None else shift
