@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import subprocess
 import time
@@ -196,3 +197,14 @@ def test_what_is_kept_comes_back_whole(simulated):
     assert after.digest() == before.digest()
     assert (after.frame_rate, after.depths[0].lens) == (before.frame_rate, before.depths[0].lens)
     np.testing.assert_allclose(after.floor, before.floor, atol=1e-6)
+
+
+def test_a_gallery_of_format_1_opens_whole():
+    shutil.copy(Path(__file__).with_name("format-1.gallery"), "old.db")
+    with Gallery("old.db", CLASSIC) as old:
+        assert [(p.name, p.observations) for p in old.people()] == [("Ana", 1), ("Zoë", 1)]
+        [seen] = old.sightings("Zoë")
+        assert (seen.camera, seen.time) == ("door", 1_700_000_000)
+        np.testing.assert_array_equal(old.picture(seen), crop(2)[::2, ::2])
+        old.reindex(everything=True)
+        assert old.identify(crop(2)[::2, ::2], time=seen.time).candidates[0].identity == "Zoë"

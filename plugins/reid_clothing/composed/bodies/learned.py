@@ -42,7 +42,7 @@ def edge_maps(person: Person) -> Floats:
     strongest = (across**2 + down**2).argmax(axis=2)[..., None]
     across, down = (np.take_along_axis(g, strongest, 2) for g in (across, down))
     strength, angle = cv2.cartToPolar(across, down)
-    strength /= cv2.blur(strength, (13, 13)) + 4
+    strength = cv2.divide(strength, cv2.blur(strength, (13, 13)) + 4)
     turns = angle[..., None] * np.float32(ORIENTATIONS / np.pi) - np.arange(ORIENTATIONS, dtype="f")
     nearness = abs(turns % ORIENTATIONS - ORIENTATIONS / 2) - (ORIENTATIONS / 2 - 1)
     return np.asarray(strength[..., None] * nearness.clip(0), np.float32)
