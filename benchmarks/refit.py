@@ -29,6 +29,12 @@ PLUGINS = Path(__file__).parents[1] / "plugins"
 ELSEWHERE = 0.75
 # Nor do these sets hold the disguises, swapped tracks and poor pictures that sites do.
 MOST_RELIABLE = {"reid_face": 0.7, "reid_gait": 0.8}
+# Chosen to hold the false-match rate on the development halves of VIPeR, WARD and KGBD.
+CHOSEN = {
+    "reid_clothing": {"tail_elsewhere": 0.25, "drift": 1.3},
+    "reid_anthropometry": {"tail_margin": 0.3},
+}
+WIDER_ELSEWHERE = {"reid_clothing": 1.4}
 
 
 def everything(labelled: Dataset, samples: list) -> Dataset:
@@ -45,8 +51,8 @@ def calibrate(plugin: str, described, trials=None) -> None:
         terms["separation"] *= ELSEWHERE ** (2 if plugin == "reid_face" else 1)
         terms["reliability"] = min(terms["reliability"], MOST_RELIABLE.get(plugin, 0.9))
         terms["quality_power"] = max(terms["quality_power"], 0.5)
-        # Chosen on the development halves of VIPeR and WARD.
-        terms |= {"tail_elsewhere": 0.3, "drift": 2} if plugin == "reid_clothing" else {}
+        terms |= CHOSEN.get(plugin, {})
+        terms["deviation"] *= WIDER_ELSEWHERE.get(plugin, 1)
         entries[cue.name] = {name: round(value, 3) for name, value in terms.items()}
         print(cue.name, entries[cue.name])
     file.write_text(json.dumps(entries, indent=2) + "\n")

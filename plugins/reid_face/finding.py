@@ -67,7 +67,7 @@ class YuNet:
         head = crop[: max(1, tall), left : left + max(1, wide)]
         found = self.in_picture(head, height / max(1, tall))
         # On a small face, landmarks a pixel astray spoil the framing.
-        return found and replace(found, sureness=float(np.interp(found.width, (14, 32), (0.4, 1))))
+        return found and replace(found, sureness=float(np.interp(found.width, (18, 40), (0.1, 1))))
 
     def in_picture(self, picture: Image, scale: float) -> Found | None:
         rows, columns = (max(1, round(side * scale)) for side in picture.shape[:2])

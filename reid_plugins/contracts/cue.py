@@ -29,6 +29,8 @@ class Calibration(Options):
     """By how many deviations that mean may differ at another site."""
     tail: float = Field(default=0.8, ge=0, le=3)
     """The power that makes their upper tail normal; under 1 for a heavy one."""
+    tail_margin: float = Field(default=0, ge=0, le=1)
+    """Taken off that power, for a cue whose rare look-alikes a gallery is too small to show."""
     tail_elsewhere: float = Field(default=0, ge=0, le=1)
     """What `tail` gains, at full quality, between two cameras: look-alikes then share no light."""
     separation: float = Field(ge=0)

@@ -1,7 +1,5 @@
 """Cues that err together must not be counted twice."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..contracts.arrays import Floats
@@ -29,19 +27,16 @@ def measured_correlation(first: Floats, second: Floats, expected: float) -> floa
     return float(np.clip(trust * (a @ b) / scale + (1 - trust) * expected, 0, 1))
 
 
-def discounts(correlation: Floats, strengths: Sequence[float] | Floats) -> tuple[Floats, Floats]:
+def discounts(correlation: Floats, strengths: Floats) -> tuple[Floats, Floats]:
     """The share of each cue's evidence to keep, and how much wider its part of the sum spreads.
 
-    For normal scores with separations d, the best sum has weights R⁻¹d. Negative ones would set
-    cues against each other, so they are held at zero; copies share equally.
+    `strengths` is cues × pairs: a cue that says little of a pair takes little from the others.
+    For normal scores with separations d, the best sum has weights R⁻¹d; copies share equally.
     """
-    d = np.maximum(np.asarray(strengths, np.float64), 1e-3)
-    overlap = correlation @ d
-    even = d / overlap
-    shares = even.copy()
-    for _ in range(60):
-        # The multiplicative step for a non-negative quadratic programme.
-        shares *= d / np.maximum(correlation @ (shares * d), 1e-12)
-    # A little of the even split keeps a weak cue visible, and hedges on the strengths.
-    shares = np.minimum(0.85 * shares + 0.15 * even, 1)
-    return shares, np.sqrt(correlation @ (shares * d) / (shares * d))
+    d, correlation = np.maximum(strengths, 1e-3), correlation.astype(strengths.dtype)
+    weights = d.copy()
+    # Multiplicative steps towards those weights, which keep them positive. Stopping early keeps a
+    # weak cue visible, and hedges on the strengths.
+    for _ in range(4):
+        weights *= d / (correlation @ weights)
+    return np.minimum(weights / d, 1), np.sqrt(correlation @ weights / weights)

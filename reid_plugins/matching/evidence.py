@@ -84,11 +84,6 @@ class Calibrator:
         repeats = self.standardise(cohort)[own] if is_gallery and not calibration else np.empty(0)
         self.calibration = calibration or self._cautious(repeats, alone)
 
-    @property
-    def strength(self) -> float:
-        """Roughly how far apart it holds matches and non-matches, for comparing cues."""
-        return float(self.calibration.separation * self.calibration.reliability**0.5)
-
     def __call__(self, scores: PersonScores) -> Partial:
         known = self.calibration
         arrays = np.broadcast_arrays(

@@ -21,33 +21,24 @@ class Fused:
         cues: Sequence[str],
         partials: Sequence[Partial],
         correlation: Floats,
-        strengths: Floats,
         weights: Floats,
     ) -> None:
         self.cues, self.partials, self.weights = cues, partials, weights
-        self._correlation, self._strengths = correlation, strengths
+        self._correlation = correlation
         self.present = np.array([np.isfinite(each.score) for each in partials])
         self.terms = np.zeros(self.present.shape)
         for term, each, present in zip(self.terms, partials, self.present, strict=True):
             evidence = evidence_of(each.standard, each.separation, each.reliability)
             np.copyto(term, evidence, where=present)
-        # A cue whose templates have lapsed says nothing, so it takes nothing from the others.
-        speaking = zip(self.present, partials, strict=True)
-        self._patterns = sum(
-            (present & (each.reliability > 0.01)).astype(np.int64) << index
-            for index, (present, each) in enumerate(speaking)
-        )
         if len(partials) > 1:
-            for pattern in np.unique(self._patterns):
-                where = self._patterns == pattern
-                self.terms[:, where] *= self._discounts(int(pattern))[0][:, None]
+            self.terms *= self._discounts(np.s_[:, :])[0].reshape(self.terms.shape)
         else:
             self.terms *= weights[0]
         self.total: Floats = self.terms.sum(axis=0)
 
     def stranger_chance(self, probe: int, person: int) -> float:
         """The chance that someone else gets at least this total against this person."""
-        shares, widths = self._discounts(int(np.asarray(self._patterns)[probe, person]))
+        shares, widths = (each[:, 0] for each in self._discounts((probe, person)))
         curves = [
             share
             * evidence_of(
@@ -70,9 +61,13 @@ class Fused:
             below = np.convolve(below, np.diff(under))[:_BINS]
         return max(0.0, 1 - float(below.sum()))
 
-    def _discounts(self, pattern: int) -> tuple[Floats, Floats]:
-        shares, widths = np.ones((2, len(self.partials)))
-        if cues := [index for index in range(len(shares)) if pattern >> index & 1]:
-            correlation = self._correlation[np.ix_(cues, cues)]
-            shares[cues], widths[cues] = discounts(correlation, self._strengths[cues])
-        return shares * self.weights, widths
+    def _discounts(self, pairs: tuple[int, int] | tuple[slice, slice]) -> tuple[Floats, Floats]:
+        """Cues × those pairs. A cue whose templates have lapsed has no strength."""
+        strengths = [
+            np.ravel(each.separation[pairs] * np.sqrt(each.reliability[pairs]) * present[pairs])
+            for each, present in zip(self.partials, self.present, strict=True)
+        ]
+        shares, widths = discounts(
+            self._correlation, np.nan_to_num(np.array(strengths, np.float32))
+        )
+        return shares * self.weights[:, None], widths

@@ -34,7 +34,7 @@ def learn_calibration(pairs: Floats, people: int, sites: Sequence[Calibrator]) -
     standard, quality, support, freshness, counts = pairs.astype(np.float64).T
     scale = {
         name: float(np.mean([getattr(each.standardise, name) for each in sites]))
-        for name in ("mean", "deviation", "tail", "tail_elsewhere")
+        for name in ("mean", "deviation", "tail", "tail_margin", "tail_elsewhere")
     }
     usual = Calibration(
         **scale, drift=_DRIFT_AT_ITS_OWN_SITE, separation=max(0.0, float(standard.mean()))

@@ -73,8 +73,7 @@ class Panel:
         return Fused(
             names,
             partials or [Partial(*np.full((4, *shape), np.nan))],
-            self._correlation[np.ix_(indices, indices)],
-            np.array([self.calibrators[name].strength for name in names]),
+            self._correlation[np.ix_(indices, indices)] if names else np.eye(1),
             np.array([self.seats[name].weight for name in names] or [1]),
         )
 

@@ -36,6 +36,7 @@ class Standardiser:
         self.mean, self.deviation = (prior.mean, prior.deviation) if prior else (0.0, 1.0)
         self.tail = prior.tail if prior else _DEFAULT_TAIL
         self.tail_elsewhere = prior.tail_elsewhere if prior else 0.0
+        self.tail_margin = prior.tail_margin if prior else 0.0
         doubt = prior.drift**2 if prior else 1e6
         # At another site everyone shares its light and background, so scores there run higher.
         self.mean += prior.drift * prior.deviation / 2 if prior else 0
@@ -65,7 +66,7 @@ class Standardiser:
             self.tail += pairs / (pairs + _TAIL_PRIOR) * (measured - self.tail)
 
     def __call__(self, scores: Floats, elsewhere: Floats | float = 0) -> Floats:
-        tail = self.tail + self.tail_elsewhere * np.asarray(elsewhere)
+        tail = self.tail - self.tail_margin + self.tail_elsewhere * np.asarray(elsewhere)
         return _straighten(self._centred(scores), tail)
 
     def _centred(self, scores: Floats) -> Floats:
