@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..contracts.arrays import Floats, Integers
+from ..contracts.arrays import Floats, Integers, Mask
 from ..contracts.cue import Calibration
 from .scoring import PersonScores
 from .standardising import Standardiser
@@ -69,6 +69,7 @@ class Calibrator:
         calibration: Calibration | None,
         alone: bool,
         is_gallery: bool,
+        tail_pairs: Mask | bool,
     ) -> None:
         """`cohort` holds gallery templates against the gallery's people, each less itself.
 
@@ -78,7 +79,7 @@ class Calibrator:
         non_matches = cohort.copy()
         non_matches[own] = np.nan
         self.counts = counts
-        self.standardise = Standardiser(non_matches, counts, calibration)
+        self.standardise = Standardiser(non_matches, counts, calibration, tail_pairs)
         self.non_matches = self.standardise(non_matches)
         self.is_silent = calibration is None and len(counts) < SMALLEST_COHORT
         repeats = self.standardise(cohort)[own] if is_gallery and not calibration else np.empty(0)

@@ -104,7 +104,13 @@ class Matcher:
                 calibration = apart.applied_to(calibration)
             calibration = site.cues.get(active.fingerprint) or calibration
             seats[name] = Seat(
-                scorer.people, scorer.counts, cohort, cohort_people, calibration, settings.weight
+                scorer.people,
+                scorer.counts,
+                cohort,
+                cohort_people,
+                calibration,
+                settings.weight,
+                tail_pairs=scorer.shared_cameras(cohort_people),
             )
         expected = {
             (first.name, second.name): expected_correlation(first, second)

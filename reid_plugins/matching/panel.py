@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..config import FusionConfig
-from ..contracts.arrays import Floats, Integers
+from ..contracts.arrays import Floats, Integers, Mask
 from ..contracts.cue import Calibration
 from ..contracts.rule import Partials, Rule
 from .discount import measured_correlation
@@ -33,6 +33,8 @@ class Seat:
     weight: float = 1.0
     is_gallery: bool = True
     """False if the cohort is of probes; `cohort_people` is then who each of them may be."""
+    tail_pairs: Mask | bool = True
+    """The cells of `cohort` from which to judge how close look-alikes come."""
 
 
 class Panel:
@@ -50,6 +52,7 @@ class Panel:
                 seat.calibration,
                 alone,
                 seat.is_gallery,
+                seat.tail_pairs,
             )
             for name, seat in seats.items()
         }

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..contracts.arrays import Floats, Integers
+from ..contracts.arrays import Floats, Integers, Mask
 from ..contracts.cue import Cue
 from ..contracts.template import Scores, Template, Templates
 from .adapting import PEOPLE_FOR_A_MEAN, SiteSpace, mean_of_people
@@ -94,7 +94,7 @@ class Scorer:
         self._lifetime = lifetime
         self._cameras = np.array([each or "" for each in self.gallery.cameras])
         shares = np.unique(self._cameras[self._starts], return_counts=True)[1] / len(self.people)
-        self._one_camera_share = float(shares @ shares)
+        self._one_camera_share = 1.0 if shares @ shares > 0.25 else float(shares @ shares)
         if training and adapt and cue.is_vector:
             camera_means = means_by_camera(training) | dict(camera_means)
         if training is None and adapt:
@@ -156,6 +156,15 @@ class Scorer:
         ours, theirs = np.unique(np.array([each or "" for each in cameras]), return_inverse=True)
         may_share = (ours[:, None] == self._cameras) | (ours[:, None] == "") | (self._cameras == "")
         return np.asarray(self._one_camera_share * (self._best(may_share)[theirs] == 0), np.float32)
+
+    def shared_cameras(self, cohort_people: Integers) -> Mask:
+        """Which of the cohort's pairs one camera saw; all, if too few were.
+
+        Someone enrolled twice under two names is most often from two cameras, and is no look-alike.
+        """
+        firsts = self._cameras[self._starts]
+        same = firsts[np.searchsorted(self.people, cohort_people), None] == firsts
+        return np.asarray(same | (self._one_camera_share < 1))
 
     def cohort(self, preferred: Integers) -> tuple[Integers, Floats]:
         """Some people, and a template of each scored against everyone, less that template itself.

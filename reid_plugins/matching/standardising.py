@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..contracts.arrays import Floats, Integers
+from ..contracts.arrays import Floats, Integers, Mask
 from ..contracts.cue import Calibration
 
 # How many observed scores each prior is worth.
@@ -29,7 +29,9 @@ def best_of(counts: Integers) -> Floats:
 
 
 class Standardiser:
-    def __init__(self, cohort: Floats, counts: Integers, prior: Calibration | None) -> None:
+    def __init__(
+        self, cohort: Floats, counts: Integers, prior: Calibration | None, tail_pairs: Mask | bool
+    ) -> None:
         """`cohort` is gallery people × gallery people, NaN for a person against themself."""
         known = np.isfinite(cohort)
         seen, gain = known.sum(axis=0), best_of(counts)
@@ -61,8 +63,11 @@ class Standardiser:
         shifts = _COMMONNESS * commonness * seen / (seen + _PERSON_PRIOR)
         self._centres = (expected + shifts).astype(np.float32)
 
-        if (pairs := int(known.sum())) >= 50:
-            measured = _tail_of(self._centred(cohort)[known], max(8, len(cohort) // 4))
+        if (pairs := int((known & tail_pairs).sum())) >= 50:
+            measured = _tail_of(
+                self._centred(cohort)[known & tail_pairs],
+                max(8, len(cohort) * pairs // int(known.sum()) // 4),
+            )
             self.tail += pairs / (pairs + _TAIL_PRIOR) * (measured - self.tail)
 
     def __call__(self, scores: Floats, elsewhere: Floats | float = 0) -> Floats:

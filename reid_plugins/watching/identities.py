@@ -16,7 +16,7 @@ from ..matching.site import SiteCalibration
 from ..pipeline import Described, Pipeline
 
 # An anonymous id is no name, so joining two strangers may go wrong this many times as often.
-_ANONYMOUS_LEEWAY = 7
+_ANONYMOUS_LEEWAY = 5
 _LAST_LOOKS_SHARE = 0.6
 _TRACKS_REMEMBERED, _TRACKS_A_LESSON = 200, 4
 
