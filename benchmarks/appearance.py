@@ -83,7 +83,7 @@ def presets() -> None:
 
 def _ranks(label: str, described: DescribedSet, **more: float) -> None:
     outcome = TrialRunner(described).run()[""]
-    ranking = outcome.ranking(described.cues[0] if len(described.cues) == 1 else "")
+    ranking = outcome.ranking()
     is_fresh = described.people[outcome.probes] >= 316
     show(label, *ranking.cmc(20)[[0, 4, 9, 19]], np.mean(ranking.first[is_fresh] == 1), **more)
 

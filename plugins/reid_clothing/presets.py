@@ -4,7 +4,7 @@ from typing import Any
 
 _HALF_GREY_WORLD = {"use": "grey-world", "colour": 0.3, "level": 0.9}
 _SPACES = [{"use": "histogram", "space": space} for space in ("rgb", "ycbcr", "hsv")]
-_ELF = {"body": "stripes", "features": [*_SPACES, "gabor", "schmid"]}
+_ELF = {"normalise": _HALF_GREY_WORLD, "body": "stripes", "features": [*_SPACES, "gabor", "schmid"]}
 _HSV = {"use": "histogram", "joint": True, "bins": [16, 8, 4], "smoothing": 0.6}
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -32,7 +32,12 @@ PRESETS: dict[str, dict[str, Any]] = {
     "elf": _ELF | {"matcher": "adaboost"},
     "ranksvm": _ELF | {"matcher": "ranksvm"},
     "prdc": _ELF | {"matcher": "prdc"},
-    "pcca": {"body": "stripes", "features": [*_SPACES, "lbp"], "matcher": "pcca"},
+    "pcca": {
+        "normalise": _HALF_GREY_WORLD,
+        "body": "stripes",
+        "features": [*_SPACES, "lbp"],
+        "matcher": "pcca",
+    },
     "dissimilarity": {
         "normalise": _HALF_GREY_WORLD,
         "body": "symmetry",

@@ -27,7 +27,7 @@ class _Weighing(Metric):
 
 
 class AdaBoost(_Weighing):
-    def __init__(self, rounds: int = 400) -> None:
+    def __init__(self, rounds: int = 600) -> None:
         self.rounds = rounds
 
     def weigh(self, leads: Floats) -> Floats:

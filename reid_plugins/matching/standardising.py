@@ -18,7 +18,7 @@ _PROBE_MEAN_PRIOR = 3
 _PROBE_SPREAD_PRIOR = 60
 _TAIL_PRIOR = 300
 # The share of the cohort that is near a person, and how much of their excess is taken off.
-_NEAREST, _COMMONNESS = 0.2, 0.3
+_NEAREST, _COMMONNESS = 0.2, 0.2
 _DEFAULT_TAIL = 0.7
 _TAILS = np.linspace(0.02, 1.4, 70)
 
