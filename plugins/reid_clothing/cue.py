@@ -122,6 +122,8 @@ def _composed(descriptor: Descriptor, frames: Sequence[_Frame]) -> Template | Ab
 
 def _weighed(qualities: Floats) -> tuple[Floats, float]:
     """Each crop's weight, and the quality of them all. One crop is worth 0.7 of a whole track."""
+    if len(qualities) == 1:
+        return np.ones(1), 0.7 * float(qualities[0])
     weights = qualities**2 + 1e-6
     plenty = min(1, np.log(weights.sum() / weights.max()) / np.log(5))
     return weights, float(qualities.max() * (0.7 + 0.3 * plenty))
@@ -134,17 +136,17 @@ def _usable_frames(observation: Observation) -> list[_Frame] | Abstention:
     frames = itertools.zip_longest(observation.crops, observation.masks, observation.landmarks)
     for crop, mask, landmarks in list(frames)[::step]:
         height, width = crop.shape[:2]
-        mean, deviation = cv2.meanStdDev(crop)
+        mean, deviation = (max(each.ravel().tolist()) for each in cv2.meanStdDev(crop))
         if height < _SMALLEST_HEIGHT or width < _SMALLEST_WIDTH:
             reason = f"the crop is too small: {width} × {height} pixels"
-        elif mean.max() + 2 * deviation.max() < 20:
+        elif mean + 2 * deviation < 20:
             reason = "the crop is too dark to show colours"
-        elif deviation.max() < 1.5:
+        elif deviation < 1.5:
             reason = "the crop is blank"
         else:
             size = min(1, height / _FULL_QUALITY_HEIGHT)
             shape = min(1, height / width / 1.4)
-            contrast = min(1, deviation.max() / 20)
+            contrast = min(1, deviation / 20)
             cover = 1 if mask is None else min(1, 0.05 + mask.mean() / 0.2)
             usable.append(_Frame(crop, mask, landmarks, float(size * shape * contrast * cover)))
     return usable or Abstention(reason)

@@ -92,15 +92,13 @@ class Gradients(Pixels):
     """Gradients, with the directions damped in which one person's face varies."""
 
     def __init__(self, faces: Floats, people: Integers, width: int) -> None:
-        from scipy.linalg import solve_triangular
-
         self.width = width
         seen, whose = variants(faces, people)
         changes = _less_own_mean(gradients(shrunk(seen, width)), whose)
         scatter = changes.T @ changes
         unit = np.eye(len(scatter), dtype=np.float32)
         scatter = unit + scatter * len(scatter) / (3 * np.trace(scatter) + 1e-6)
-        self._whitening = solve_triangular(np.linalg.cholesky(scatter), unit, lower=True).T
+        self._whitening = np.linalg.inv(np.linalg.cholesky(scatter)).T
 
     def probes(self, faces: Floats) -> Floats:
         return np.asarray(gradients(shrunk(faces, self.width)) @ self._whitening)

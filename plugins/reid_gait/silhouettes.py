@@ -26,6 +26,9 @@ class Aligned:
     """Of the person in the original masks, in pixels."""
 
 
+_WHITE = np.uint8(255)
+
+
 def align(masks: Sequence[Mask]) -> Aligned | Abstention:
     figures, places = zip(*map(_figure, masks), strict=True)
     heights, widths, cut, cropped = np.array(places).T
@@ -89,9 +92,7 @@ def _normalised(figures: Sequence[Grey]) -> Grey:
         width = max(1, round(columns * HEIGHT / rows))
         method = cv2.INTER_AREA if rows > 1.5 * HEIGHT else cv2.INTER_LINEAR
         start = (_CANVAS - width) // 2
-        frame[:, start : start + width] = cv2.resize(
-            figure * 255, (width, HEIGHT), interpolation=method
-        )
+        cv2.resize(figure * _WHITE, (width, HEIGHT), frame[:, start : start + width], 0, 0, method)
     profile = canvas[:, : HEIGHT // 2].sum(axis=1, dtype=np.uint16).astype(np.float32)
     centres = profile @ np.arange(_CANVAS, dtype=np.float32) / profile.sum(axis=1).clip(1)
     starts = (centres - (WIDTH - 1) / 2).round().astype(int).clip(0, _CANVAS - WIDTH)

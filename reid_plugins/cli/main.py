@@ -1,6 +1,7 @@
 """Assembles the commands, ours and the plugins', and turns errors into messages."""
 
 import functools
+import gc
 import inspect
 import logging
 import sys
@@ -121,5 +122,7 @@ class _Notices(logging.Handler):
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Imports and bulk work make many objects and hardly any cycles.
+    gc.set_threshold(100_000)
     logging.basicConfig(handlers=[_Notices()])
     build_app(Host())(prog_name="reid")

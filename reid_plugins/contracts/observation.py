@@ -81,8 +81,10 @@ class Observation:
 
     def has(self, need: str) -> bool:
         """Whether it holds a modality; `need` may offer a choice, as in "faces or crops"."""
-        values = (getattr(self, name) for name in need.split(" or "))
-        return any(value is not None and len(value) > 0 for value in values)
+        for name in need.split(" or "):
+            if (value := getattr(self, name)) is not None and len(value):
+                return True
+        return False
 
     def stamped(self, camera: str | None, time: float | None, source: str) -> "Observation":
         """A copy that shares the arrays."""
