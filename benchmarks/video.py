@@ -51,7 +51,8 @@ def on_all_cores(model: Path) -> onnxruntime.InferenceSession:
 
 def _glue(video: Path) -> tuple[np.ndarray, float]:
     """YOLOX-nano on every frame, ByteTrack, and OSNet x0.25 on every box."""
-    import supervision
+    with warnings.catch_warnings(action="ignore"):
+        import supervision
 
     from reid_video.yolox import Yolox
 

@@ -96,7 +96,7 @@ def test_the_shipped_network_is_small():
 
 def test_viper(data):
     assert evaluate("viper", data("viper"), CLASSIC)["rank1"] >= 0.20
-    assert evaluate("viper", data("viper"), {"cues": {"clothing": {}}})["rank1"] >= 0.35
+    assert evaluate("viper", data("viper"), {"cues": {"clothing": {}}})["rank1"] >= 0.40
 
 
 def test_osnet_gives_its_known_figure_on_viper(data, model):

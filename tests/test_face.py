@@ -102,4 +102,4 @@ def test_sface_is_used_once_it_is_there(monkeypatch):
 def test_orl(data):
     conditions = evaluate("orl", data("orl"), {"cues": {"face": {}}})["conditions"]
     assert conditions["16 px, 1 enrolled"]["rank1"] >= 0.82
-    assert conditions["16 px, 5 enrolled"]["rank1"] >= 0.96
+    assert conditions["16 px, 5 enrolled"]["rank1"] >= 0.98
