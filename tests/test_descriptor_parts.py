@@ -139,9 +139,9 @@ def test_deformable_parts_learn_to_follow_the_person(figures):
 def test_pictorial_structures_learn_to_find_the_limbs(figures):
     np.savez("own.npz", **Pictorial.fit(figures, stumps=20))
     person = figure(middle=28, legs=(9, 1))
-    for model, tolerance in ((Pictorial(model="own.npz"), 2.5), (Pictorial(), 6)):
+    for model, tolerance in ((Pictorial(model="own.npz"), 2.5), (Pictorial(), 4.5)):
         misses = np.linalg.norm((model.ends(person) - limb_ends(person)).mean(axis=1), axis=1)
-        assert misses.mean() < tolerance
+        assert np.median(misses) < tolerance
 
 
 @pytest.mark.parametrize("space", ["rgb", "hsv", "ycbcr", "lab"])

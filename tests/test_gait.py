@@ -23,7 +23,7 @@ def describe(*sequences, preset=None):
 
 def test_the_period_is_the_walkers_own(walks):
     for person, masks in enumerate(walks, 1):
-        period = walk_of(Observation(silhouettes=masks))[1].period
+        period = walk_of(Observation(silhouettes=masks, frame_rate=30))[1].period
         assert period == pytest.approx(60 / Walker.numbered(person).cadence, rel=0.05)
 
 

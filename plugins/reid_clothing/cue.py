@@ -34,6 +34,8 @@ from .presets import PRESETS
 
 _SMALLEST_HEIGHT, _SMALLEST_WIDTH, _FULL_QUALITY_HEIGHT = 20, 6, 80
 _MOST_CROPS = 32
+# Without a floor, doubt about which crops show a person would outweigh how alike they are.
+_LEAST_PERSON = 0.2
 
 
 class _Frame(NamedTuple):
@@ -89,7 +91,9 @@ class Clothing(Cue):
                 results.append(own)
                 continue
             span, first = slice(first, first + len(own)), first + len(own)
-            weights, quality = _weighed(is_person[span] * [each.quality for each in own])
+            weights, quality = _weighed(
+                is_person[span].clip(_LEAST_PERSON) * [each.quality for each in own]
+            )
             results.append(Template(unit_rows(weights @ unit_rows(vectors[span])), quality))
         return results
 

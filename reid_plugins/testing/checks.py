@@ -59,7 +59,7 @@ def missing_modality(subject: Subject) -> None:
     """It copes with the least that its `needs` promise."""
     for whole in subject.observations[:2]:
         for modality in MODALITIES:
-            gone = {modality, "masks"} if modality == "crops" else {modality}
+            gone = {modality, "masks", "landmarks"} if modality == "crops" else {modality}
             empty = {
                 name: None if name in ("skeleton", "sightlines", "floor") else () for name in gone
             }
@@ -202,6 +202,7 @@ def _degenerate(whole: Observation) -> Iterator[Observation]:
         depths = [replace(view, depth=view.depth * 0) for view in whole.depths]
         yield replace(
             whole,
+            landmarks=(),
             crops=[black],
             masks=[nobody],
             faces=[black],
