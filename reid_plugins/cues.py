@@ -17,6 +17,7 @@ from .host import Host
 from .learners.choosing import WithMetric
 
 log = logging.getLogger(__name__)
+_PLAINLY = {"sightlines": "camera calibration"}
 Description = Template | Abstention
 
 
@@ -42,7 +43,8 @@ class ActiveCue:
         usable = [each for each, lack in zip(observations, lacking, strict=True) if not lack]
         results = iter(self._guarded(usable) if usable else ())
         return [
-            Abstention(f"the input has no {lack}") if lack else next(results) for lack in lacking
+            Abstention(f"the input has no {_PLAINLY.get(lack, lack)}") if lack else next(results)
+            for lack in lacking
         ]
 
     def draw(self, observation: Observation) -> Image | None:
