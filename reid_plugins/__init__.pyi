@@ -40,6 +40,7 @@ from .contracts.template import Abstention as Abstention
 from .contracts.template import Scores as Scores
 from .contracts.template import Template as Template
 from .contracts.template import Templates as Templates
+from .contracts.template import squared_distances as squared_distances
 from .contracts.template import unit_rows as unit_rows
 from .contracts.training import Track as Track
 from .contracts.training import Training as Training
@@ -61,7 +62,6 @@ from .gallery.roster import Sighting as Sighting
 from .gallery.searching import Search as Search
 from .host import Host as Host
 from .learners.base import Metric as Metric
-from .learners.base import squared_distances as squared_distances
 from .learners.choosing import METRICS as METRICS
 from .learners.choosing import Choice as Choice
 from .learners.choosing import build_choice as build_choice

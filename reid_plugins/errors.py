@@ -34,3 +34,8 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     return f"{type(error).__name__}: {error}"
+
+
+def input_error(label: str, error: BaseException) -> InputError:
+    """The error, as one that names the input once."""
+    return InputError(f"{label}: {explain(error).removeprefix(f'{label}: ')}")

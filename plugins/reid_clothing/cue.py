@@ -126,8 +126,6 @@ def _composed(descriptor: Descriptor, frames: Sequence[_Frame]) -> Template | Ab
 
 def _weighed(qualities: Floats) -> tuple[Floats, float]:
     """Each crop's weight, and the quality of them all. One crop is worth 0.7 of a whole track."""
-    if len(qualities) == 1:
-        return np.ones(1), 0.7 * float(qualities[0])
     weights = qualities**2 + 1e-6
     plenty = min(1, np.log(weights.sum() / weights.max()) / np.log(5))
     return weights, float(qualities.max() * (0.7 + 0.3 * plenty))

@@ -24,6 +24,7 @@ from reid_plugins import (
     Template,
     Templates,
     open_network,
+    squared_distances,
     unit_rows,
 )
 
@@ -102,8 +103,8 @@ class Face(Cue):
                 prepared[size] = matcher, matcher.enrolled(_faces(gallery))
             matcher, forms = prepared[size]
             ours = matcher.probes(_faces(probes)[sizes == size])
-            gaps = np.min([(each**2).sum(axis=1) - 2 * ours @ each.T for each in forms], axis=0)
-            scores[sizes == size] = -np.log((gaps + (ours**2).sum(axis=1)[:, None]).clip(0) + 0.01)
+            gaps = np.min([squared_distances(ours, each) for each in forms], axis=0)
+            scores[sizes == size] = -np.log(gaps + 0.01)
         return scores
 
     def _learned_from(self, faces: Floats, people: Integers, size: int) -> Pixels:

@@ -80,3 +80,8 @@ def unit_rows(vectors: Floats) -> Floats:
     """Scale along the last axis to length one; zero stays zero."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
     return np.asarray(vectors / np.maximum(lengths, 1e-12)[..., None])
+
+
+def squared_distances(first: Floats, second: Floats) -> Floats:
+    lengths = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1)
+    return np.asarray((lengths - 2 * first @ second.T).clip(0))

@@ -20,7 +20,6 @@ from ..evaluation.described import DescribedSet
 from ..host import Host
 from ..matching.matcher import Matcher, Probe
 from ..matching.result import Match
-from ..matching.site import SiteCalibration
 from ..parallel import batched
 from ..pipeline import Job, OnError, Pipeline, Progress, raise_error
 from ..watching.events import Event
@@ -28,9 +27,8 @@ from ..watching.feeds import Feed
 from ..watching.identities import Identities
 from . import enrolling, schema, store
 from .calibrating import described_gallery, with_camera
-from .database import get_setting
 from .enrolling import Enrollment, Reindexing
-from .roster import CALIBRATION, Roster, clean_name
+from .roster import Roster, clean_name, read_calibration
 from .searching import Search, search
 from .visits import Visits
 
@@ -217,7 +215,7 @@ class Gallery(Roster):
             if shared and self._loaded and self._loaded[0] == revision:
                 return self._loaded[1]
             names, entries = store.load(connection, self.pipeline.cues, sightings)
-            site = SiteCalibration.model_validate(get_setting(connection, CALIBRATION) or {})
+            site = read_calibration(connection)
         matcher = Matcher(self.pipeline, names, entries, site)
         if shared:
             self._loaded = revision, matcher

@@ -61,6 +61,10 @@ def clean_name(name: str, what: str = "name") -> str:
     return name
 
 
+def read_calibration(connection: sa.Connection) -> SiteCalibration:
+    return SiteCalibration.model_validate(get_setting(connection, CALIBRATION) or {})
+
+
 class Roster:
     def __init__(self, location: str | os.PathLike[str], *, create: bool = True) -> None:
         self._database = Database(location, create)
@@ -115,7 +119,7 @@ class Roster:
     def calibration(self) -> SiteCalibration:
         """What `calibrate` has learned."""
         with self._database.reading() as connection:
-            return SiteCalibration.model_validate(get_setting(connection, CALIBRATION) or {})
+            return read_calibration(connection)
 
     def set_calibration(self, site: SiteCalibration | None) -> None:
         with self._database.writing() as connection:

@@ -1,6 +1,6 @@
 """From a photo to the sightings of whoever it may show."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..matching.matcher import Matcher, Probe
 from ..matching.result import Candidate, Match
@@ -19,9 +19,8 @@ class Search:
 
 
 def search(roster: Roster, matcher: Matcher, item: Described[None], top: int) -> Search:
-    probe = Probe.of(item.observation, item.results, 0)
     # Nobody knows when a photo was taken, so it is held against sightings of any age.
-    probe = replace(probe, time=float("nan")) if item.observation.time is None else probe
+    probe = Probe.of(item.observation, item.results, now=float("nan"))
     [match] = matcher.match([probe], top)
     likely = [each for each in match.candidates if each.evidence >= _WORTH_A_LOOK]
     chosen = match.candidates[:1] if match.identity else likely

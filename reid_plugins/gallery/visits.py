@@ -10,9 +10,9 @@ import sqlalchemy as sa
 from ..matching.site import SiteCalibration
 from ..pipeline import Described, Pipeline
 from . import store
-from .database import Database, get_setting, set_setting
+from .database import Database, set_setting
 from .enrolling import file_of, record_of
-from .roster import CALIBRATION
+from .roster import CALIBRATION, read_calibration
 from .schema import observations, people
 
 _LONGEST_VISIT = 86400
@@ -77,7 +77,7 @@ class Visits:
     def learn(self, learned: SiteCalibration) -> None:
         """Adds camera means and non-matching scores to the site's calibration."""
         with self._database.writing() as connection:
-            site = SiteCalibration.model_validate(get_setting(connection, CALIBRATION) or {})
+            site = read_calibration(connection)
             for fingerprint, means in learned.camera_means.items():
                 site.camera_means.setdefault(fingerprint, {}).update(means)
             site.apart.update(learned.apart)

@@ -57,8 +57,3 @@ def triplets(people: Integers, count: int) -> Integers:
     pairs = rng.permuted(np.resize(firsts, count)[:, None] + (0, 1), axis=1)
     rows = np.column_stack([pairs, rng.integers(len(people), size=count)])
     return np.asarray(rows[people[rows[:, 0]] != people[rows[:, 2]]])
-
-
-def squared_distances(first: Floats, second: Floats) -> Floats:
-    lengths = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1)
-    return np.asarray((lengths - 2 * first @ second.T).clip(0))

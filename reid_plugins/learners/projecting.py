@@ -7,7 +7,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from ..contracts.arrays import Floats, Integers
-from .base import Metric, squared_distances, triplets
+from ..contracts.template import squared_distances
+from .base import Metric, triplets
 
 
 def _principal_axes(vectors: Floats, count: int | None = None) -> Floats:

@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from ..contracts.arrays import Image
 from ..contracts.sensor import Frame
 from ..errors import InputError
-from .folders import list_folder, suffix_of
-from .images import IMAGE_SUFFIXES, read_image
+from .images import images_in, read_image
 
 log = logging.getLogger(__name__)
 _USUAL_FPS = 25
 
 
 def frames_in(folder: str, fps: float | None) -> Iterator[Frame]:
-    files = [each.path for each in list_folder(folder) if suffix_of(each.name) in IMAGE_SUFFIXES]
+    files = images_in(folder)
     if not files:
         raise InputError("the folder holds no image")
     if fps is None:

@@ -12,6 +12,7 @@ from ..contracts.arrays import Image, Mask, frozen
 from ..contracts.observation import Landmarks, Observation
 from ..contracts.sensor import ImageKind
 from ..errors import InputError, explain
+from .folders import list_folder, suffix_of
 from .landmarks import landmarks_beside
 
 IMAGE_SUFFIXES = frozenset(
@@ -27,6 +28,10 @@ _LONGEST_SIDE = 1024
 _SMALL_FILE = 64_000
 _EXIF_ORIENTATION = 0x0112
 FilePath = str | os.PathLike[str]
+
+
+def images_in(folder: str) -> list[str]:
+    return [each.path for each in list_folder(folder) if suffix_of(each.name) in IMAGE_SUFFIXES]
 
 
 def open_image(data: bytes) -> PIL.Image.Image:

@@ -11,13 +11,13 @@ import numpy as np
 from ..contracts.dataset import Source
 from ..contracts.observation import Observation
 from ..contracts.sensor import Frame, ReadOptions
-from ..errors import ConfigError, InputError, ReidError, explain
+from ..errors import ConfigError, InputError, ReidError, explain, input_error
 from ..host import Host
 from ..tracking.detectors import Detectors
 from .addresses import without_secrets
 from .folders import list_folder, suffix_of
 from .frame_folder import frames_in
-from .images import IMAGE_SUFFIXES, ImageSequence
+from .images import IMAGE_SUFFIXES, ImageSequence, images_in
 from .landmarks import SUFFIX as LANDMARKS
 
 log = logging.getLogger(__name__)
@@ -108,7 +108,7 @@ class Reader:
         except ConfigError:
             raise
         except (ReidError, OSError) as error:
-            raise InputError(f"{label}: {explain(error).removeprefix(f'{label}: ')}") from error
+            raise input_error(label, error) from error
 
     def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
         """The frames of a recording, or of a device such as "kinect:"."""
@@ -171,8 +171,7 @@ class Reader:
         if not is_folder:
             sequence.add(path)
             return sequence.observation()
-        files = [e.path for e in list_folder(path) if suffix_of(e.name) in IMAGE_SUFFIXES]
-        for file in sequence.choose(files):
+        for file in sequence.choose(images_in(path)):
             try:
                 sequence.add(file)
             except InputError as error:

@@ -10,7 +10,7 @@ from datetime import datetime
 
 from ..contracts.observation import Observation
 from ..contracts.sensor import Frame, ReadOptions
-from ..errors import ConfigError, InputError, explain
+from ..errors import ConfigError, InputError, input_error
 from ..gallery.roster import clean_name
 from ..parallel import in_background
 from ..reading.addresses import without_secrets
@@ -99,7 +99,7 @@ def _steps(reader: Reader, index: int, feed: Feed, now: float) -> Iterator[Step]
     except ConfigError:
         raise
     except (InputError, OSError) as error:
-        errors.append(InputError(f"{feed.label}: {explain(error).removeprefix(f'{feed.label}: ')}"))
+        errors.append(input_error(feed.label, error))
     yield from (Step(index, last, error=error) for error in errors)
     yield Step(index, last, is_last=True)
 

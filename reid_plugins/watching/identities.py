@@ -77,7 +77,7 @@ class Identities:
             return
         self._decide(visit, probe, self._ruled_out(visit, others), is_last)
         if is_last or (settle and not visit.identity):
-            self._store(visit, item, is_last)
+            self._store(visit, item)
         if is_last:
             self._recent[visit.camera].append((visit, probe))
             self._finished += 1
@@ -145,7 +145,7 @@ class Identities:
             }
         )
 
-    def _store(self, visit: Visit, item: Described[str], is_last: bool) -> None:
+    def _store(self, visit: Visit, item: Described[str]) -> None:
         """Only the track that an anonymous id was made for is ever matched against."""
         seconds = visit.end - visit.start
         if visit.identity:

@@ -30,7 +30,7 @@ class VideoFile(Sensor):
         except av.FFmpegError:
             raise InputError("not a video, or one that was cut off before its index") from None
         with container:
-            count, expected, damage = 0, 0.0, list[str]()
+            count, damage = 0, list[str]()
             for frame in decoded(container, _created(container), damage):
                 count += 1
                 yield frame
