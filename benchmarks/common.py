@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import statistics
+import sys
 import time
 import warnings
 from collections.abc import Callable, Container
@@ -16,6 +17,8 @@ from reid_plugins.evaluation.api import load_dataset
 from reid_plugins.evaluation.described import DescribedSet
 from reid_plugins.evaluation.ranking import TrialRunner, summarise
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+REID = [sys.executable, "-m", "reid_plugins"]
 _FOLDERS = {"utd-mhad": "utd_mhad"}
 
 
@@ -95,6 +98,14 @@ def torchreid(*path: str) -> ModuleType:
     with warnings.catch_warnings(action="ignore"):
         spec.loader.exec_module(module)
     return module
+
+
+def postgres(*settings: str, within: Path | None = None):
+    from servers import Postgres
+
+    if not Postgres.is_installed():
+        raise MissingError("PostgreSQL with pgvector is not on the PATH")
+    return Postgres(*settings, within=within)
 
 
 def osnet() -> Path:

@@ -6,7 +6,7 @@ import sys
 
 from common import MissingError
 
-GROUPS = ("appearance", "bodies", "decisions", "video", "speed")
+GROUPS = ("appearance", "bodies", "decisions", "video", "speed", "scale", "service")
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 import tracemalloc
 from pathlib import Path
@@ -10,14 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from common import dataset, describe, find, osnet, seconds, show, torchreid
+from common import REID, dataset, describe, find, osnet, seconds, show, torchreid
 from reid_anthropometry.geodesic import geodesic, smooth_surface
 from reid_clothing.embedder import Embedder
 from reid_clothing.options import ClothingOptions
 from reid_plugins import Gallery, Observation, Pipeline, ReadOptions, rank, read_image, rerank
 from video import on_all_cores, osnet_features
-
-REID = [sys.executable, "-m", "reid_plugins"]
 
 
 def _ratio(label: str, ours: float, theirs: float) -> None:

@@ -1,6 +1,7 @@
 from . import hints as hints
 from .cli.run import GalleryRun as GalleryRun
 from .cli.run import Run as Run
+from .cluster import Cluster as Cluster
 from .config import Config as Config
 from .config import validated as validated
 from .contracts.arrays import Floats as Floats
@@ -42,12 +43,15 @@ from .contracts.template import Template as Template
 from .contracts.template import Templates as Templates
 from .contracts.template import squared_distances as squared_distances
 from .contracts.template import unit_rows as unit_rows
+from .contracts.template_set import TemplateSet as TemplateSet
 from .contracts.training import Track as Track
 from .contracts.training import Training as Training
 from .errors import ConfigError as ConfigError
 from .errors import GalleryError as GalleryError
 from .errors import InputError as InputError
+from .errors import NotFoundError as NotFoundError
 from .errors import ReidError as ReidError
+from .errors import StoreError as StoreError
 from .evaluation.api import evaluate as evaluate
 from .evaluation.fusing import fuse as fuse
 from .evaluation.metrics import rank as rank
@@ -57,6 +61,7 @@ from .files import replacing as replacing
 from .files import write_private as write_private
 from .gallery.api import Gallery as Gallery
 from .gallery.enrolling import Enrollment as Enrollment
+from .gallery.reviews import Review as Review
 from .gallery.roster import Person as Person
 from .gallery.roster import Sighting as Sighting
 from .gallery.searching import Search as Search

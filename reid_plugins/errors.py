@@ -20,6 +20,14 @@ class GalleryError(ReidError):
     """The gallery cannot be opened, read or changed as asked."""
 
 
+class NotFoundError(GalleryError):
+    """No such person, sighting or review."""
+
+
+class StoreError(GalleryError):
+    """The disk or the database server failed; a later try may go better."""
+
+
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
     """A message that names the nearest valid choice."""
     nearest = difflib.get_close_matches(str(name), sorted(valid), n=1, cutoff=0)

@@ -11,11 +11,13 @@ from .contracts.dataset import Source
 from .contracts.observation import Observation
 from .contracts.rule import Rule
 from .contracts.sensor import ReadOptions
+from .contracts.template import Abstention, Template
+from .contracts.template_set import SentTemplate, TemplateSet
 from .cues import ActiveCue, Description, activate
-from .errors import InputError
+from .errors import InputError, unknown_name
 from .host import Host
 from .parallel import map_ahead
-from .reading.folders import suffix_of
+from .reading.folders import file_of, suffix_of
 from .reading.images import IMAGE_SUFFIXES
 from .reading.reader import Reader
 
@@ -42,10 +44,20 @@ class Described(Generic[Tag]):
     tag: Tag
     observation: Observation
     results: dict[str, Description] = field(default_factory=dict)
+    sent: TemplateSet | None = None
+    """If it came as templates; the observation is then empty."""
 
     @cached_property
     def digest(self) -> str:
-        return self.observation.digest()
+        return (self.sent or self.observation).digest()
+
+    def uselessness(self) -> InputError | None:
+        """The error to give if every cue abstained."""
+        reasons = {n: r.reason for n, r in self.results.items() if isinstance(r, Abstention)}
+        if len(reasons) < len(self.results):
+            return None
+        why = "; ".join(f"{name}: {reason}" for name, reason in reasons.items())
+        return InputError(f"{self.observation.source}: no cue can use it ({why})")
 
 
 class Pipeline:
@@ -75,18 +87,21 @@ class Pipeline:
             for job in batch:
                 try:
                     observation = self.reader.read(job.source, job.options, errors.append)
-                    items.append(Described(job.tag, observation))
+                    if isinstance(sent := job.source, TemplateSet):
+                        items.append(Described(job.tag, observation, self._received(sent), sent))
+                    else:
+                        items.append(Described(job.tag, observation))
                 except InputError as error:
                     errors.append(error)
             for cue in self.cues:
-                chosen = [item for item in items if wanted(item, cue)]
+                chosen = [item for item in items if not item.sent and wanted(item, cue)]
                 results = cue.describe([item.observation for item in chosen])
                 for item, result in zip(chosen, results, strict=True):
                     item.results[cue.name] = result
             return len(batch), items, errors
 
         done = 0
-        for count, items, errors in (map_ahead if len(jobs) > 1 else map)(work, _batches(jobs)):
+        for count, items, errors in (map_ahead if len(jobs) > 1 else map)(work, batches_of(jobs)):
             yield from items
             for error in errors:
                 on_error(error)
@@ -98,8 +113,41 @@ class Pipeline:
         """Read one source without describing it."""
         return self.reader.read(source, options or ReadOptions(), raise_error)
 
+    def describe(self, source: Source, options: ReadOptions | None = None) -> TemplateSet:
+        """One source's templates, to send to a gallery with the same config."""
+        [item] = self.run([Job(source, options or ReadOptions(), None)])
+        return self.template_set(item)
 
-def _batches(jobs: Iterable[Job[Tag]]) -> Iterator[list[Job[Tag]]]:
+    def template_set(self, item: Described[Tag]) -> TemplateSet:
+        if error := item.uselessness():
+            raise error
+        templates = {
+            cue.name: SentTemplate.of(result, cue.fingerprint)
+            for cue in self.cues
+            if isinstance(result := item.results[cue.name], Template)
+        }
+        seen = item.observation
+        return TemplateSet(
+            templates=templates, camera=seen.camera, time=seen.time, source=file_of(seen.source)
+        )
+
+    def _received(self, sent: TemplateSet) -> dict[str, Description]:
+        fingerprints = {cue.name: cue.fingerprint for cue in self.cues}
+        for name, template in sent.templates.items():
+            if name not in fingerprints:
+                raise InputError(f"{sent.source}: {unknown_name('cue', name, fingerprints)}")
+            if template.fingerprint != fingerprints[name]:
+                raise InputError(
+                    f"{sent.source}: its '{name}' template was made with other options or weights "
+                    f"than this configuration's ({fingerprints[name]}): use one config for both"
+                )
+        absent = Abstention("no template of it was sent", lasting=False)
+        return {
+            n: sent.templates[n].template() if n in sent.templates else absent for n in fingerprints
+        }
+
+
+def batches_of(jobs: Iterable[Job[Tag]]) -> Iterator[list[Job[Tag]]]:
     """Single images travel together; a recording or a sequence is a batch's worth by itself."""
     batch: list[Job[Tag]] = []
     for job in jobs:

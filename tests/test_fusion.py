@@ -56,7 +56,9 @@ def test_evidence_is_the_log_likelihood_ratio(score, separation, reliability):
 
 
 def test_probabilities_follow_bayes():
-    np.testing.assert_allclose(probabilities(np.log([6.0, 2.0]), 0.5), [1.5 / 2.5, 0.5 / 2.5])
+    np.testing.assert_allclose(
+        probabilities(np.log([6.0, 2.0]), 0.5, np.ones(2)), [1.5 / 2.5, 0.5 / 2.5]
+    )
 
 
 @pytest.mark.parametrize(("people", "galleries"), [(1, 20), (10, 20), (750, 2), (10_000, 1)])

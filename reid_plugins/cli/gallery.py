@@ -72,6 +72,19 @@ def merge(
     run.result({"merged": name, "into": into}, f"Merged {name} into {into}.")
 
 
+def split(
+    run: GalleryRun,
+    name: str,
+    new_name: str,
+    sightings: Annotated[list[int], typer.Argument(help="Ids, as `gallery show` lists them.")],
+) -> None:
+    """Make a new person, NEW_NAME, of some of NAME's observations."""
+    with run.roster() as roster:
+        roster.split(name, sightings, new_name)
+    text = f"Moved {len(set(sightings))} observation(s) from {name} to {new_name}."
+    run.result({"split": name, "into": new_name}, text)
+
+
 def forget(run: GalleryRun, names: list[str], yes: Yes = False) -> None:
     """Erase people: their names, templates and pictures leave the file."""
     with run.roster() as roster:
@@ -108,9 +121,12 @@ def export(run: GalleryRun, file: Path) -> None:
     run.result({"exported": count}, f"Exported {count} observation(s) to {file}.")
 
 
-def import_(run: GalleryRun, file: Path) -> None:
-    """Add an exported gallery to this one."""
-    with run.roster(create=file.exists()) as roster:
+def import_(
+    run: GalleryRun,
+    file: Annotated[str, typer.Argument(help="An export, or a postgresql:// address.")],
+) -> None:
+    """Add another gallery to this one."""
+    with run.roster(create="://" in file or Path(file).exists()) as roster:
         count = roster.import_from(file)
     run.result({"imported": count}, f"Imported {count} new observation(s).")
 
@@ -143,6 +159,7 @@ COMMANDS = {
     "gallery show": show,
     "gallery rename": rename,
     "gallery merge": merge,
+    "gallery split": split,
     "gallery forget": forget,
     "gallery prune": prune,
     "gallery export": export,

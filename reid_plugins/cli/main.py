@@ -14,13 +14,19 @@ import typer
 
 from ..errors import ConfigError, ReidError, explain
 from ..host import Host
-from . import evaluating, gallery, matching, models, plugins, watching
+from . import evaluating, gallery, matching, models, plugins, serving, watching
 from .run import GalleryRun, Run, printable
 
 _COMMON = {
     "location": (
         Annotated[
-            str, typer.Option("--gallery", "-g", envvar="REID_GALLERY", help="The gallery file.")
+            str,
+            typer.Option(
+                "--gallery",
+                "-g",
+                envvar="REID_GALLERY",
+                help="The gallery: a file, or a postgresql:// address.",
+            ),
         ],
         "gallery.db",
     ),
@@ -36,6 +42,7 @@ _COMMON = {
 _GROUPS = {
     "gallery": "Manage the people in a gallery.",
     "models": "List and download other makers' models.",
+    "tokens": "Manage who may use `reid serve`.",
     "plugins": "List, make and check plugins.",
 }
 
@@ -47,6 +54,7 @@ def build_app(host: Host) -> typer.Typer:
         **matching.COMMANDS,
         **watching.COMMANDS,
         **evaluating.COMMANDS,
+        **serving.COMMANDS,
         **gallery.COMMANDS,
         **plugins.COMMANDS,
         **models.COMMANDS,
@@ -117,12 +125,12 @@ def _with_common_options(function: Callable[..., None], host: Host) -> Callable[
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time, because a progress bar swaps the stream.
-        print(printable(f"notice: {record.getMessage()}"), file=sys.stderr)
+        print(printable(f"notice: {self.format(record)}"), file=sys.stderr)
 
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Imports and bulk work make many objects and hardly any cycles.
     gc.set_threshold(100_000)
-    logging.basicConfig(handlers=[_Notices()])
+    logging.basicConfig(format="%(message)s", handlers=[_Notices()])
     build_app(Host())(prog_name="reid")

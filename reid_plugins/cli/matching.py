@@ -1,6 +1,7 @@
 """`reid enroll` and `reid identify`."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +14,12 @@ from ..matching.result import Match
 from .run import GalleryRun, Run
 
 Top = Annotated[int, typer.Option(min=1, help="How many candidates to list.")]
+Workers = Annotated[
+    int | None, typer.Option(min=1, help="Read and describe in so many processes, through Ray.")
+]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Do so on a Ray cluster: HOST:PORT or auto.")
+]
 Rerank = Annotated[
     bool, typer.Option("--rerank", help="k-reciprocal re-ranking, of all the probes together.")
 ]
@@ -30,6 +37,8 @@ def enroll(
     floor: Floor = None,
     detector: DetectorName = None,
     calibration: Lens = None,
+    workers: Workers = None,
+    ray: Ray = None,
 ) -> None:
     """Add people to a gallery.
 
@@ -41,12 +50,20 @@ def enroll(
             "is a file: say whose it is with --name" if os.path.exists(files[0]) else "is not there"
         )
         raise ConfigError(f"{files[0]} {problem}")
-    with run.gallery(create=True) as gallery, run.progress("Enrolling") as progress:
+    with (
+        run.cluster(workers, ray) as cluster,
+        run.gallery(create=True) as gallery,
+        run.progress("Enrolling") as progress,
+    ):
         if name is None:
-            done = gallery.enroll_folder(*paths, on_error=run.failed, progress=progress, **hints)
+            done = gallery.enroll_folder(
+                *paths, on_error=run.failed, progress=progress, cluster=cluster, **hints
+            )
         else:
-            done = gallery.enroll(name, *paths, on_error=run.failed, progress=progress, **hints)
-    text = f"Enrolled {done.added} observation(s) of {done.people} people in {run.location}"
+            done = gallery.enroll(
+                name, *paths, on_error=run.failed, progress=progress, cluster=cluster, **hints
+            )
+    text = f"Enrolled {done.added} observation(s) of {done.people} people in {gallery.label}"
     text += f"; {done.already_present} already there" if done.already_present else ""
     run.result(asdict(done) | {"failed": run.failures}, text + ".")
 
@@ -69,20 +86,45 @@ def identify(
     """Say who each probe is, and on what evidence."""
     hints = hints_of(camera, time, body, kind, sensor, floor, detector, calibration)
     with run.gallery() as gallery, run.progress("Identifying") as progress:
-        matches = []
-        for match in gallery.identify_many(
+        matches: Iterable[Match] = gallery.identify_many(
             paths, top=top, rerank=rerank, on_error=run.failed, progress=progress, **hints
-        ):
-            show_match(run, match)
-            matches += [match] if report else []
+        )
         if report:
             from ..files import write_private
             from ..gallery.api import read_options
             from ..reports.matches import match_page
 
+            matches = list(matches)
             read, options = gallery.pipeline.reader.read, read_options(hints)
             seen = ((read(m.source, options, lambda error: None), m) for m in matches)
             write_private(report, match_page(gallery, seen).encode())
+        for match in matches:
+            show_match(run, match)
+
+
+def describe(
+    run: Run,
+    paths: Annotated[list[str], typer.Argument(help="Each file or folder is one observation.")],
+    camera: Camera = None,
+    time: Time = None,
+    body: BodyId = None,
+    kind: As = Kind.crop,
+    sensor: Family = None,
+    floor: Floor = None,
+    detector: DetectorName = None,
+    calibration: Lens = None,
+) -> None:
+    """Print a line of JSON with each input's templates, to post to `reid serve`."""
+    from ..gallery.api import read_options
+    from ..pipeline import Job, Pipeline
+
+    pipeline = Pipeline(run.config, host=run.host)
+    options = read_options(hints_of(camera, time, body, kind, sensor, floor, detector, calibration))
+    for item in pipeline.run([Job(path, options, None) for path in paths], run.failed):
+        try:
+            print(pipeline.template_set(item).model_dump_json(), flush=True)
+        except InputError as error:
+            run.failed(error)
 
 
 def show_match(run: Run, match: Match) -> None:
@@ -132,4 +174,4 @@ def draw(
     run.result(files, "\n".join(f"Wrote {file}." for file in files.values()))
 
 
-COMMANDS = {"draw": draw, "enroll": enroll, "identify": identify}
+COMMANDS = {"describe": describe, "draw": draw, "enroll": enroll, "identify": identify}

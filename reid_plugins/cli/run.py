@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from ..errors import ReidError
 from ..host import Host
 
 if TYPE_CHECKING:
+    from ..cluster import Cluster
     from ..config import Config
     from ..gallery.api import Gallery
     from ..gallery.roster import Roster
@@ -78,6 +79,15 @@ class Run:
         ) as bar:
             task = bar.add_task(label, total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
+
+    def cluster(
+        self, workers: int | None, ray: str | None
+    ) -> "AbstractContextManager[Cluster | None]":
+        if not (workers or ray):
+            return nullcontext()
+        from ..cluster import Cluster
+
+        return Cluster(workers, address=ray)
 
     def track(self, steps: range, label: str) -> Iterable[int]:
         with self.progress(label) as advance:

@@ -15,7 +15,7 @@ import typer
 from ..errors import ConfigError, ReidError
 from ..hints import As, Kind, Time, hints_of
 from ..times import when
-from .matching import Top
+from .matching import Ray, Top, Workers
 from .run import GalleryRun
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ def watch(
     fps: Annotated[float | None, typer.Option(min=0.01, help="Of folders of frames.")] = None,
     mot: Annotated[Path | None, typer.Option(help="Write the tracks in MOT format.")] = None,
     render: Annotated[Path | None, typer.Option(help="Write a video with identities.")] = None,
+    workers: Workers = None,
+    ray: Ray = None,
 ) -> None:
     """Follow people through videos and cameras, and say who they are. Ctrl-C keeps what is done.
 
@@ -67,11 +69,11 @@ def watch(
         numbered(render),
     ]
     feeds = [Feed(*values) for values in zip(*columns, strict=True)]
-    with run.gallery(create=True) as gallery:
+    with run.cluster(workers, ray) as cluster, run.gallery(create=True) as gallery:
         if not detector:
             _offer_a_model(run, gallery.pipeline.reader.detectors)
         with _until_interrupted() as stop:
-            for event in gallery.watch(*feeds, stop=stop, on_error=run.failed):
+            for event in gallery.watch(*feeds, stop=stop, on_error=run.failed, cluster=cluster):
                 run.result(event.to_dict(), _line(event))
 
 

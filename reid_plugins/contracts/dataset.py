@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from .arrays import Image
 from .observation import Observation
 from .sensor import ImageKind
+from .template_set import TemplateSet
 
-Source = str | os.PathLike[str] | Image | Observation | Callable[[], Observation]
-"""A file or folder, an RGB array, an observation, or a function that makes one when needed."""
+Source = str | os.PathLike[str] | Image | Observation | TemplateSet | Callable[[], Observation]
+"""A file or folder, an RGB array, an observation or its templates, or a function that makes one."""
 
 
 @dataclass(frozen=True)

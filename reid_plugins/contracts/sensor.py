@@ -31,6 +31,8 @@ class ReadOptions:
     """A file that describes an ordinary camera and its floor."""
     fps: float | None = None
     """Of a folder of frames."""
+    most_frames: int | None = None
+    """A longer recording is refused."""
 
 
 @dataclass(frozen=True, eq=False)

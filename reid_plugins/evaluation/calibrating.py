@@ -30,6 +30,8 @@ class Calibrating:
     cllr_before: float
     cllr_after: float
     """On people held out. Lower is better; if it is not lower, nothing is changed."""
+    rejected: int = 0
+    """Sightings that a reviewer found to be look-alikes."""
 
     @property
     def stored(self) -> bool:
@@ -37,9 +39,11 @@ class Calibrating:
 
 
 def calibrate(
-    described: DescribedSet, before: SiteCalibration
+    described: DescribedSet, before: SiteCalibration, look_alikes: Sequence[int] = ()
 ) -> tuple[SiteCalibration, Calibrating]:
-    counts = np.bincount(described.people[list(described.probes)], minlength=1)
+    """`look_alikes` are samples of other people, which are enrolled in every rehearsal."""
+    own = sorted(set(described.probes) - set(look_alikes))
+    counts = np.bincount(described.people[own], minlength=1)
     people = np.random.default_rng(0).permutation(np.flatnonzero(counts > 1))[:_MOST_PEOPLE]
     if len(people) < FEWEST_PEOPLE:
         raise InputError(
@@ -47,16 +51,16 @@ def calibrate(
             f"each, best from different cameras, and there are {len(people)}"
         )
     costs = np.zeros(2)
-    for fitted, held in ((people[::2], people[1::2]), (people[1::2], people[::2])):
-        learned = learn(described, rehearsals(described, fitted), before)
-        trials = rehearsals(described, held)
+    halves = [rehearsals(described, people[n::2], look_alikes[n::2]) for n in (0, 1)]
+    for fitted, trials in (halves, halves[::-1]):
+        learned = learn(described, fitted, before)
         costs += [OpenSet(described, trials, each).cllr / 2 for each in (before, learned)]
-    trials = rehearsals(described, people)
+    trials = rehearsals(described, people, look_alikes)
     site = learn(described, trials, before)
     site = site.model_copy(update={"weights": _rule_weights(described, trials[0], site)})
     terms = {cue.name: site.cues.get(cue.fingerprint) for cue in described.pipeline.cues}
     cues = {name: each.model_dump() if each else None for name, each in terms.items()}
-    report = Calibrating(len(people), cues, *map(float, costs))
+    report = Calibrating(len(people), cues, float(costs[0]), float(costs[1]), len(look_alikes))
     # A learned rule has no other source of weights.
     return site if report.stored else before.model_copy(update={"weights": site.weights}), report
 
@@ -98,14 +102,16 @@ def learn(
     return site.model_copy(update={"cues": before.cues | cues})
 
 
-def rehearsals(described: DescribedSet, people: Integers) -> list[Trial]:
+def rehearsals(
+    described: DescribedSet, people: Integers, others: Sequence[int] = ()
+) -> list[Trial]:
     """Probes come from another camera than the enrolled observations, wherever there is one."""
     own: dict[int, list[int]] = {int(person): [] for person in people}
     for index in described.probes:
         own.get(described.people[index], []).append(index)
     trials = []
     for seed in range(_REHEARSALS):
-        rng, gallery, probes = np.random.default_rng(seed), list[int](), list[int]()
+        rng, gallery, probes = np.random.default_rng(seed), list(others), list[int]()
         for samples in map(rng.permutation, own.values()):
             is_home = described.cameras[samples] == described.cameras[samples[0]]
             if is_home.all():

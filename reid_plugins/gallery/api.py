@@ -5,32 +5,37 @@ import os
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
-from typing import TypedDict, Unpack
-
-import sqlalchemy as sa
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from ..config import ConfigSource
 from ..contracts.dataset import Source
 from ..contracts.sensor import ImageKind, ReadOptions
+from ..contracts.template_set import TemplateSet
 from ..errors import ConfigError, InputError
 from ..evaluation.api import load_dataset
 from ..evaluation.calibrating import Calibrating, calibrate
 from ..evaluation.described import DescribedSet
 from ..host import Host
-from ..matching.matcher import Matcher, Probe
+from ..matching.matcher import Probe
 from ..matching.result import Match
 from ..parallel import batched
-from ..pipeline import Job, OnError, Pipeline, Progress, raise_error
+from ..pipeline import Described, Job, OnError, Pipeline, Progress, raise_error
 from ..watching.events import Event
 from ..watching.feeds import Feed
-from ..watching.identities import Identities
-from . import enrolling, schema, store
+from . import enrolling
 from .calibrating import described_gallery, with_camera
 from .enrolling import Enrollment, Reindexing
-from .roster import Roster, clean_name, read_calibration
+from .finder import Finder
+from .names import anonymous_name, clean_name
+from .roster import Roster
 from .searching import Search, search
+from .sent import check_sent
 from .visits import Visits
+
+if TYPE_CHECKING:
+    from ..cluster import Cluster
 
 _PROBES_A_BATCH = 128
 
@@ -46,13 +51,15 @@ class Hints(TypedDict, total=False):
     floor: tuple[float, float, float, float] | None
     detector: str | None
     calibration: str | None
+    most_frames: int | None
 
 
 class Gallery(Roster):
-    """People seen before, in one file that is made if it is not there.
+    """People seen before, in a file that is made if it is not there, or in PostgreSQL.
 
-    A source is a path (an image, a folder of frames, a recording), an RGB array, or an
-    `Observation`. Bad sources go to `on_error`, which raises `InputError` by default.
+    A source is a path (an image, a folder of frames, a recording), an RGB array, an `Observation`
+    or a `TemplateSet`. Bad sources go to `on_error`, which raises `InputError` by default.
+    Threads may share a gallery.
     """
 
     def __init__(
@@ -66,7 +73,9 @@ class Gallery(Roster):
     ) -> None:
         self.pipeline = Pipeline(config, preset, host)
         super().__init__(location, create=create)
-        self._loaded: tuple[int, Matcher] | None = None
+        self._references = Finder(self._database, self.pipeline)
+        self._sightings = Finder(self._database, self.pipeline, sightings=True)
+        self._visits = Visits(self._database, self.pipeline.config.watch.anonymous_for)
 
     def enroll(
         self,
@@ -74,17 +83,20 @@ class Gallery(Roster):
         *sources: Source,
         on_error: OnError = raise_error,
         progress: Progress | None = None,
+        cluster: "Cluster | None" = None,
         **hints: Unpack[Hints],
     ) -> Enrollment:
         """Add one observation of a person for each source."""
         name, options = clean_name(name), read_options(hints)
-        return self._enroll([Job(source, options, name) for source in sources], on_error, progress)
+        jobs = [Job(source, options, name) for source in self._checked(sources, on_error)]
+        return enrolling.enroll(self._database, self.pipeline, jobs, on_error, progress, cluster)
 
     def enroll_folder(
         self,
         *folders: str | os.PathLike[str],
         on_error: OnError = raise_error,
         progress: Progress | None = None,
+        cluster: "Cluster | None" = None,
         **hints: Unpack[Hints],
     ) -> Enrollment:
         """Each sub-folder is a person; in it, each file or folder is one observation."""
@@ -98,7 +110,10 @@ class Gallery(Roster):
                 jobs += [Job(source, options, name) for source in sources]
             except InputError as error:
                 failures.append(error)
-        enrollment = self._enroll(jobs, on_error, progress)
+        enrollment = enrolling.enroll(
+            self._database, self.pipeline, jobs, on_error, progress, cluster
+        )
+        self._references.prepare()
         for failure in failures:
             on_error(failure)
         return enrollment
@@ -121,38 +136,52 @@ class Gallery(Roster):
         """Like `identify` for each source in turn, but faster. `rerank` takes them as a whole."""
         if top < 1:
             raise ConfigError("top must be at least 1")
-        matcher, options, now = self._matcher(shared=not rerank), read_options(hints), time.time()
-        items = self.pipeline.run(
-            [Job(each, options, None) for each in sources], on_error, progress
-        )
+        now, items = time.time(), self._described(sources, hints, on_error, progress)
         probes: Iterable[Probe] = (Probe.of(item.observation, item.results, now) for item in items)
-        if rerank:
+        whole = self._references.whole() if rerank else None
+        if whole:
             probes = list(probes)
-            matcher.rerank_for(probes)
+            whole.rerank_for(probes)
         for batch in batched(probes, _PROBES_A_BATCH):
-            yield from matcher.match(batch, top)
+            yield from (whole or self._references).match(batch, top)
+
+    def identify_or_ask(
+        self, source: Source, *, top: int = 5, **hints: Unpack[Hints]
+    ) -> tuple[Match, int | None]:
+        """Like `identify`, but an undecided probe is kept for `reviews`, as this sighting."""
+        [item], now = self._described([source], hints), time.time()
+        [match] = self._references.match([Probe.of(item.observation, item.results, now)], top)
+        may_be = [each for each in match.candidates if each.evidence > 0] or match.candidates[:1]
+        if match.decision != "undecided" or item.uselessness():
+            return match, None
+        record = enrolling.record_of(item, self.pipeline, now)
+        held = replace(record, name=anonymous_name(record.digest), is_reference=False)
+        return match, self._visits.add(held, is_new=True, may_be=may_be)
 
     def watch(
         self,
         *sources: "str | os.PathLike[str] | Feed",
         stop: threading.Event | None = None,
         on_error: OnError = raise_error,
+        cluster: "Cluster | None" = None,
     ) -> Iterator[Event]:
         """Follow people through videos and cameras, say who they are, and store each visit.
 
         However it ends, also by `stop` or by closing the iterator, open tracks are stored.
+        On a `cluster` they are left to a rerun, which passes over finished recordings.
         """
         from ..watching.watcher import watch
 
         feeds = [each if isinstance(each, Feed) else Feed(each) for each in sources]
-        identities = Identities(self.pipeline, Visits(self._database, self.pipeline), self._matcher)
-        return watch(self.pipeline, identities, feeds, stop or threading.Event(), on_error)
+        # An outdated gallery is an error before the first frame, not at the first person.
+        self._references.prepare()
+        parts = self.pipeline, self._references, self._visits, self.journal
+        return watch(*parts, feeds, stop or threading.Event(), on_error, cluster)
 
     def search(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Search:
         """Where and when the person in a photo or clip was seen. By name, use `sightings`."""
-        [item] = self.pipeline.run([Job(source, read_options(hints), None)])
-        matcher = self._matcher(shared=False, sightings=True)
-        return search(self, matcher, item, top)
+        [item] = self._described([source], hints)
+        return search(self, self._sightings, item, top)
 
     def calibrate(
         self,
@@ -162,14 +191,14 @@ class Gallery(Roster):
         on_error: OnError = raise_error,
         progress: Progress | None = None,
     ) -> Calibrating:
-        """Fit the evidence to labelled data, or else to the people enrolled more than once."""
+        """Fit the evidence to labelled data, or else to the people enrolled or confirmed twice."""
         if path is None:
             with self._database.reading() as connection:
-                described = described_gallery(connection, self.pipeline)
+                described, rejected = described_gallery(connection, self.pipeline)
         else:
             labelled = load_dataset(self.pipeline.host, dataset, path)
-            described = DescribedSet.read(self.pipeline, labelled, on_error, progress)
-        site, report = calibrate(described, self.calibration())
+            described, rejected = DescribedSet.read(self.pipeline, labelled, on_error, progress), []
+        site, report = calibrate(described, self.calibration(), rejected)
         self.set_calibration(site)
         return report
 
@@ -202,24 +231,42 @@ class Gallery(Roster):
             self._database, self.pipeline, everything, drop_unkept, on_error, progress
         )
 
-    def _enroll(
-        self, jobs: list[Job[str]], on_error: OnError, progress: Progress | None
-    ) -> Enrollment:
-        return enrolling.enroll(self._database, self.pipeline, jobs, on_error, progress)
+    def tidy(self) -> int:
+        """For a process that stays up: erase what has expired, and what is past the retention.
 
-    def _matcher(self, shared: bool = True, sightings: bool = False) -> Matcher:
-        """Reloads whenever any process has changed the gallery."""
-        self._expire()
-        with self._database.reading() as connection:
-            revision = connection.execute(sa.select(schema.revision.c.number)).scalar_one()
-            if shared and self._loaded and self._loaded[0] == revision:
-                return self._loaded[1]
-            names, entries = store.load(connection, self.pipeline.cues, sightings)
-            site = read_calibration(connection)
-        matcher = Matcher(self.pipeline, names, entries, site)
-        if shared:
-            self._loaded = revision, matcher
-        return matcher
+        Counts the observations that retention took.
+        """
+        self._database.expire()
+        age = self.pipeline.config.retention
+        count = self.prune(age, routine=True) if age else 0
+        self.journal.drop_old_events()
+        self._database.finish_erasures()
+        return count
+
+    def refresh(self) -> None:
+        """Drop from memory whoever has been erased, and ready the index. Matching does so too."""
+        self._references.prepare()
+        self._sightings.drop_erased()
+
+    def _described(
+        self,
+        sources: Iterable[Source],
+        hints: Hints,
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+    ) -> Iterator[Described[str]]:
+        options = read_options(hints)
+        jobs = [Job(each, options, "") for each in self._checked(sources, on_error)]
+        return self.pipeline.run(jobs, on_error, progress)
+
+    def _checked(self, sources: Iterable[Source], on_error: OnError) -> Iterator[Source]:
+        for source in sources:
+            try:
+                if isinstance(source, TemplateSet):
+                    check_sent(self._database, self.pipeline, source)
+                yield source
+            except InputError as error:
+                on_error(error)
 
 
 def read_options(hints: Hints) -> ReadOptions:

@@ -17,26 +17,32 @@ from ..matching.site import SiteCalibration
 from ..pipeline import Job, OnError, Pipeline, Progress
 from . import store
 from .packing import unpack_template
-from .schema import observations, templates
+from .schema import observations, reviews, templates
 
 _MOST_PEOPLE = 1000
 
 
-def described_gallery(connection: sa.Connection, pipeline: Pipeline) -> DescribedSet:
-    """The latest people who were enrolled more than once."""
-    store.check_fingerprints(connection, pipeline.cues)
-    person = observations.c.person_id
-    repeated = (
-        sa.select(person)
-        .where(observations.c.is_reference)
-        .group_by(person)
-        .having(sa.func.count() > 1)
+def described_gallery(
+    connection: sa.Connection, pipeline: Pipeline
+) -> tuple[DescribedSet, list[int]]:
+    """The latest people who were enrolled or confirmed more than once.
+
+    Also the samples that a reviewer has rejected as one of them.
+    """
+    store.current_kinds(connection, pipeline.cues)
+    person, is_reference = observations.c["person_id", "is_reference"]
+    repeated = sa.select(person).where(is_reference).group_by(person).having(sa.func.count() > 1)
+    chosen = connection.scalars(repeated.order_by(person.desc()).limit(_MOST_PEOPLE)).all()
+    look_alikes = sa.select(observations.c.id).join(reviews).where(~reviews.c.is_same)
+    look_alikes = look_alikes.where(store.among(reviews.c.person_id, chosen), person.not_in(chosen))
+    rejected = set(
+        connection.scalars(look_alikes.order_by(reviews.c.id.desc()).limit(_MOST_PEOPLE))
     )
-    chosen = repeated.order_by(person.desc()).limit(_MOST_PEOPLE)
+    is_wanted = store.among(person, chosen) & is_reference | store.among(
+        observations.c.id, rejected
+    )
     query = sa.select(observations, templates).join(templates)
-    query = query.where(
-        person.in_(chosen), templates.c.data.is_not(None), observations.c.is_reference
-    )
+    query = query.where(is_wanted, templates.c.data.is_not(None))
     results: dict[int, dict[str, Description]] = defaultdict(dict)
     rows = {}
     for row in connection.execute(query.order_by(observations.c.id)):
@@ -44,7 +50,8 @@ def described_gallery(connection: sa.Connection, pipeline: Pipeline) -> Describe
         results[row.id][row.cue] = unpack_template(row.quality, row.shape, row.data)
     samples = [Sample(row.source, str(row.person_id), row.camera) for row in rows.values()]
     probes = (Probe(row.source, row.camera, row.time, results[id_]) for id_, row in rows.items())
-    return DescribedSet(pipeline, Dataset(samples, [], ""), dict(enumerate(probes)))
+    described = DescribedSet(pipeline, Dataset(samples, [], ""), dict(enumerate(probes)))
+    return described, [index for index, id_ in enumerate(rows) if id_ in rejected]
 
 
 def with_camera(

@@ -1,106 +1,167 @@
 """Opening a gallery's database: its format, its transactions, and erasure."""
 
+import logging
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
-from ..errors import ConfigError, GalleryError, explain
+from ..errors import ConfigError, GalleryError, StoreError, explain
 from . import schema
+from .index.files import sweep
+from .postgres import Postgres
+from .schema import revision
+from .sqlite import Sqlite
 
-_WAIT_FOR_LOCK_SECONDS = 600
-_ERASURE_PENDING = "erasure_pending"
+log = logging.getLogger(__name__)
+# A rewrite stops all work, so routine erasures leave a slow one this many times as long to rest.
+_SLOW_REWRITE_SECONDS, _REST = 1.0, 50
 # Alembic keeps the running migration in a global.
 _migrating = threading.Lock()
 
 
 class Database:
-    def __init__(self, location: str | os.PathLike[str], create: bool) -> None:
-        self.path = _sqlite_path(os.fspath(location))
-        if create:
-            self._create_private_file()
-        elif not self.path.exists():
-            raise ConfigError(f"{self.path}: no such gallery; `reid enroll` makes one")
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(self.path.absolute())),
-            connect_args={"timeout": _WAIT_FOR_LOCK_SECONDS, "isolation_level": None},
-            hide_parameters=True,
-        )
-        sa.event.listen(self._engine, "connect", _prepare_connection)
+    def __init__(
+        self, location: str | os.PathLike[str], create: bool, *, only_read: bool = False
+    ) -> None:
+        self.backend = _backend(os.fspath(location), create)
+        self.label = self.backend.label
+        # The database orders writers too, but SQLite has them poll, which is slow and unfair.
+        self._writer = threading.RLock()
         try:
-            self._bring_up_to_date()
+            self._bring_up_to_date(create, only_read)
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
-        self._engine.dispose()
+        self.backend.close()
+
+    @property
+    def is_writable(self) -> bool:
+        with self.blamed():
+            return self.backend.is_writable
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         """One consistent view."""
-        with self._connection("BEGIN") as connection:
+        with self._connection(self.backend.begin_reading) as connection:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
+    def writing(self, *, affects_matching: bool = True) -> Iterator[sa.Connection]:
         """All of it or none of it, one writer at a time."""
-        with self._connection("BEGIN IMMEDIATE") as connection:
-            connection.execute(schema.revision.update().values(number=schema.revision.c.number + 1))
+        # It follows the clock, so that a restored backup never repeats a number.
+        number, now = revision.c.number, sa.literal(time.time_ns() // 1000, sa.BigInteger)
+        raised = sa.case((number < now, now), else_=number + 1) if affects_matching else number
+        with self._writer, self._connection(self.backend.begin_writing) as connection:
+            connection.execute(revision.update().values(number=raised))
             yield connection
 
     @contextmanager
-    def erasing(self) -> Iterator[sa.Connection]:
-        """A write after which the deleted bytes are gone from the file."""
+    def erasing(self, *, routine: bool = False) -> Iterator[sa.Connection]:
+        """A write after which the deleted bytes are gone from the files.
+
+        After a `routine` one, a gallery that is slow to rewrite may put that off.
+        """
         with self.writing() as connection:
             yield connection
-            set_setting(connection, _ERASURE_PENDING, True)
-        self._finish_erasure()
+            state = state_of(connection)
+            due = state.rests_until if routine and state.rewrite_due != 0 else 0
+            connection.execute(revision.update().values(erased=state.number, rewrite_due=due))
+        try:
+            self._sweep()
+            self._rewrite_if_due()
+        except StoreError as error:
+            raise StoreError(
+                f"{error}. The rows are deleted, but old copies of their bytes stay until the "
+                "gallery is next used with that mended"
+            ) from error
+
+    def expire(self) -> None:
+        """Erases the anonymous people whose time is up."""
+        is_due = schema.people.c.expires <= time.time()
+        with self.reading() as connection:
+            due = connection.scalar(sa.select(schema.people.c.id).where(is_due).limit(1))
+        if due is not None and self.is_writable:
+            with self.erasing(routine=True) as connection:
+                connection.execute(schema.people.delete().where(is_due))
+
+    def finish_erasures(self) -> None:
+        """Those that were put off or interrupted. Reading goes on where it cannot be done."""
+        try:
+            self._rewrite_if_due(sweep_first=True)
+        except StoreError as error:
+            log.warning("an erasure is not finished: %s", error)
+
+    def _rewrite_if_due(self, sweep_first: bool = False) -> None:
+        if self._due() is None or not self.is_writable:
+            return
+        with self._writer:
+            # Erasures that waited here together share one rewrite.
+            if (erased := self._due()) is None:
+                return
+            if sweep_first:
+                self._sweep()
+            began = time.time()
+            with self.blamed():
+                self.backend.rewrite()
+            took = time.time() - began
+            rests_until = began + _REST * took if took > _SLOW_REWRITE_SECONDS else 0
+            done = revision.update().filter_by(erased=erased)
+            with self.writing(affects_matching=False) as connection:
+                connection.execute(done.values(rewrite_due=None, rests_until=rests_until))
+
+    def _due(self) -> int | None:
+        """The last erasure, if it is time to rewrite."""
+        with self.reading() as connection:
+            state = state_of(connection)
+        is_due = state.rewrite_due is not None and state.rewrite_due <= time.time()
+        return state.erased if is_due else None
+
+    def _sweep(self) -> None:
+        if isinstance(self.backend, Sqlite) and self.backend.index_folder.exists():
+            with self.reading() as connection:
+                sweep(connection, self.backend.index_folder)
 
     @contextmanager
     def _connection(self, first_statement: str) -> Iterator[sa.Connection]:
+        with self.blamed(), self.backend.engine.begin() as connection:
+            connection.exec_driver_sql(first_statement)
+            yield connection
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Failures inside are this gallery's."""
         try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(first_statement)
-                yield connection
+            yield
         except SQLAlchemyError as error:
-            raise GalleryError(f"{self.path}: {getattr(error, 'orig', error)}") from error
-
-    def _finish_erasure(self) -> None:
-        # secure_delete zeroes a deleted row, but not the stale copies that page splits leave.
-        with self._connection("VACUUM"):
-            pass
-        with self._connection("BEGIN IMMEDIATE") as connection:
-            set_setting(connection, _ERASURE_PENDING, None)
-
-    def _create_private_file(self) -> None:
-        try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.path.touch(mode=0o600, exist_ok=False)
-        except FileExistsError:
-            pass
+            cause = str(getattr(error, "orig", error)).partition("\nDETAIL")[0]
+            raise StoreError(f"{self.label}: {' '.join(cause.split())}") from error
         except OSError as error:
-            raise GalleryError(f"{self.path}: {explain(error)}") from None
+            raise StoreError(f"{error.filename or self.label}: {explain(error)}") from error
 
-    def _bring_up_to_date(self) -> None:
-        with self.reading() as connection:
-            is_current = self._format(connection) == schema.FORMAT_VERSION
-            was_interrupted = is_current and get_setting(connection, _ERASURE_PENDING)
-        if was_interrupted and os.access(self.path, os.W_OK):
-            self._finish_erasure()
-        if is_current:
+    def _bring_up_to_date(self, create: bool, only_read: bool) -> None:
+        with self._connection(self.backend.begin_looking) as connection:
+            found = self._format(connection)
+        if found == schema.FORMAT_VERSION:
             return
+        if isinstance(self.backend, Sqlite):
+            if only_read or not self.is_writable:
+                self.backend = self.backend.copied()
+        elif found is None and not create:
+            raise ConfigError(f"{self.label}: holds no gallery; `reid enroll` makes one")
         from alembic import command
         from alembic.config import Config
 
-        with _migrating, self._connection("BEGIN IMMEDIATE") as connection:
-            if self._format(connection) is None:
-                self.path.chmod(0o600)
+        with _migrating, self._connection(self.backend.begin_migrating) as connection:
+            if isinstance(self.backend, Sqlite) and self._format(connection) is None:
+                self.backend.claim()
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", f"{__package__}:migrations")
             command.upgrade(config, schema.FORMAT_VERSION)
@@ -110,15 +171,19 @@ class Database:
         if not tables:
             return None
         if schema.VERSION_TABLE not in tables:
-            raise GalleryError(f"{self.path}: a database of another program, not a gallery")
+            raise GalleryError(f"{self.label}: a database of another program, not a gallery")
         column = sa.table(schema.VERSION_TABLE, sa.column("version_num")).c.version_num
         version = str(connection.scalar(sa.select(column)))
         if not version.isdecimal() or int(version) > int(schema.FORMAT_VERSION):
             raise GalleryError(
-                f"{self.path} has gallery format {version}, newer than this program's "
+                f"{self.label} has gallery format {version}, newer than this program's "
                 f"({schema.FORMAT_VERSION}): upgrade reid-plugins"
             )
         return version
+
+
+def state_of(connection: sa.Connection) -> Any:
+    return connection.execute(sa.select(revision)).one()
 
 
 def get_setting(connection: sa.Connection, key: str) -> Any:
@@ -132,15 +197,10 @@ def set_setting(connection: sa.Connection, key: str, value: object) -> None:
         connection.execute(schema.settings.insert().values(key=key, value=value))
 
 
-def _sqlite_path(location: str) -> Path:
+def _backend(location: str, create: bool) -> Sqlite | Postgres:
     scheme, is_url, _ = location.partition("://")
-    if is_url and scheme != "sqlite":
-        raise ConfigError(f"a gallery is a file path or a sqlite:/// URL, not a {scheme}:// URL")
-    path = Path(location.removeprefix("sqlite:///")).expanduser()
-    return path / "gallery.db" if path.is_dir() else path
-
-
-def _prepare_connection(connection: Any, _: object) -> None:
-    # The default rollback journal stays: a write-ahead log would hold on to erased pages.
-    for pragma in ("foreign_keys = ON", "secure_delete = ON", "cache_size = -32000"):
-        connection.execute(f"PRAGMA {pragma}")
+    if not is_url or scheme == "sqlite":
+        return Sqlite(location, create)
+    if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
+        return Postgres(location)
+    raise ConfigError(f"a gallery is a file or a postgresql:// address, not {scheme}://")

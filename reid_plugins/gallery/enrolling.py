@@ -1,26 +1,31 @@
 """Writing descriptions to a gallery: for new observations, and again for the kept ones."""
 
 import functools
-import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import sqlalchemy as sa
 
 from ..contracts.observation import Observation
 from ..contracts.sensor import ReadOptions
-from ..contracts.template import Abstention, Template
+from ..contracts.template import Template
 from ..cues import ActiveCue
 from ..errors import GalleryError, InputError, explain
-from ..pipeline import Described, Job, OnError, Pipeline, Progress
+from ..pipeline import Described, Job, OnError, Pipeline, Progress, batches_of
+from ..reading.folders import file_of
 from . import store
 from .database import Database
 from .packing import pack_observation, pack_template, unpack_observation
 from .schema import kept, observations, templates
 
+if TYPE_CHECKING:
+    from ..cluster import Cluster
+
 Item = TypeVar("Item")
+_Task = tuple[Sequence[Job[str]], set[tuple[str, ...]], float]
+"""Jobs, what the gallery already has of their people, and the time."""
 _COMMIT_SECONDS = 1.0
 _COMMIT_ITEMS = 500
 _NO_TEMPLATE = {"quality": None, "shape": None, "data": None}
@@ -46,57 +51,70 @@ def enroll(
     jobs: Sequence[Job[str]],
     on_error: OnError,
     progress: Progress | None,
+    cluster: "Cluster | None",
 ) -> Enrollment:
     """Each job's tag is a person's name."""
-    now = time.time()
+    now, failures = time.time(), list[InputError]()
     with database.reading() as connection:
-        store.check_fingerprints(connection, pipeline.cues)
-        known = store.described(connection, list({job.tag for job in jobs}))
-    present = {row[:2] for row in known}
-    failures: list[InputError] = []
+        store.current_kinds(connection, pipeline.cues)
 
-    def is_new(item: Described[str], cue: ActiveCue) -> bool:
-        return (item.tag, item.digest, cue.name, cue.fingerprint) not in known
+    def task(own: Sequence[Job[str]]) -> _Task:
+        with database.reading() as connection:
+            return own, store.described(connection, list({job.tag for job in own})), now
 
-    def records() -> Iterator[store.Record]:
-        for item in pipeline.run(jobs, failures.append, progress, is_new):
-            observation, is_present = item.observation, (item.tag, item.digest) in present
-            reasons = {n: r.reason for n, r in item.results.items() if isinstance(r, Abstention)}
-            if not is_present and len(reasons) == len(item.results):
-                why = "; ".join(f"{name}: {reason}" for name, reason in reasons.items())
-                failures.append(InputError(f"{observation.source}: no cue can use it ({why})"))
-                continue
-            yield record_of(item, pipeline, now, keep=not is_present)
+    def results() -> Iterator[store.Record | InputError]:
+        if not cluster:
+            yield from _records(pipeline, task(jobs), progress)
+            return
+        batches, done = list(batches_of(jobs)), 0
+        made = cluster.map(pipeline, _records, map(task, batches))
+        for batch, own in zip(batches, made, strict=True):
+            yield from own
+            if progress:
+                progress(done := done + len(batch), len(jobs))
 
     added, stored, names = 0, 0, set()
-    for batch in _in_commits(records()):
-        with database.writing() as connection:
-            added += store.add(connection, batch)
-        stored += len(batch)
-        names |= {record.name for record in batch}
+    for batch in _in_commits(results()):
+        failures += [each for each in batch if isinstance(each, InputError)]
+        if records := [each for each in batch if isinstance(each, store.Record)]:
+            with database.writing() as connection:
+                added += store.add(connection, records)
+        stored += len(records)
+        names |= {record.name for record in records}
     # Only now, so that a handler that raises loses none of the good inputs.
     for failure in failures:
         on_error(failure)
     return Enrollment(added, stored - added, len(names))
 
 
-def file_of(source: str) -> str:
-    """The folders above a file may name other people, who may ask to be forgotten."""
-    return os.path.basename(source.rstrip("/\\")).encode(errors="replace").decode()
+def _records(
+    pipeline: Pipeline, task: _Task, progress: Progress | None = None
+) -> Iterator[store.Record | InputError]:
+    jobs, known, now = task
+    present, failures = {row[:2] for row in known}, list[InputError]()
+
+    def is_new(item: Described[str], cue: ActiveCue) -> bool:
+        return (item.tag, item.digest, cue.name, cue.fingerprint) not in known
+
+    for item in pipeline.run(jobs, failures.append, progress, is_new):
+        is_present = (item.tag, item.digest) in present
+        error = None if is_present else item.uselessness()
+        yield error or record_of(item, pipeline, now, keep=not is_present)
+    yield from failures
 
 
 def record_of(
     item: Described[str], pipeline: Pipeline, now: float, keep: bool = True
 ) -> store.Record:
     """The item's tag is the person's name."""
-    observation = item.observation
+    observation, keep = item.observation, keep and pipeline.config.keep_observations
     return store.Record(
         name=item.tag,
         digest=item.digest,
         camera=observation.camera,
         time=now if observation.time is None else observation.time,
         source=file_of(observation.source),
-        kept=pack_observation(observation) if keep and pipeline.config.keep_observations else None,
+        kept=pack_observation(observation) if keep and not item.sent else None,
         templates=_columns(item, pipeline.cues),
     )
 
@@ -126,8 +144,8 @@ def reindex(
         not_kept = len(set(connection.scalars(stranded.where(templates.c.data.is_not(None)))))
     if not_kept and not drop_unkept:
         raise GalleryError(
-            f"{not_kept} observation(s) were enrolled with keep_observations off and cannot be "
-            "rebuilt; nothing was changed. Use their old configuration, or erase their outdated "
+            f"{not_kept} observation(s) have no kept copy, so they cannot "
+            "be rebuilt; nothing was changed. Use their old configuration, or erase their outdated "
             "templates with --drop-unkept and enroll their files again"
         )
 

@@ -2,9 +2,8 @@
 
 import os
 import time
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
@@ -14,16 +13,20 @@ from typing import Self
 import sqlalchemy as sa
 
 from ..contracts.arrays import Image
-from ..errors import ConfigError, GalleryError, InputError, unknown_name
+from ..errors import ConfigError, GalleryError
 from ..files import replacing
 from ..matching.site import SiteCalibration
-from . import store
+from . import regrouping, store
 from .database import Database, get_setting, set_setting
+from .journal import Journal, add_entries
+from .names import clean_name, find, id_of
 from .packing import unpack_observation
+from .reviews import Reviews, probes_held_for
 from .schema import kept, observations, people, templates
+from .tokens import Tokens
+from .transfer import absorb
 
 CALIBRATION = "calibration"
-_LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -51,24 +54,19 @@ class Sighting:
     """How long `watch` followed the person."""
 
 
-def clean_name(name: str, what: str = "name") -> str:
-    """macOS spells accents in file names apart from their letters; both spellings are one name."""
-    name = unicodedata.normalize("NFC", name).strip()
-    if not 0 < len(name) <= _LONGEST_NAME:
-        raise InputError(f"a {what} must have 1 to {_LONGEST_NAME} characters")
-    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
-        raise InputError(f"{name!a}: a {what} must be valid text with no control characters")
-    return name
-
-
 def read_calibration(connection: sa.Connection) -> SiteCalibration:
     return SiteCalibration.model_validate(get_setting(connection, CALIBRATION) or {})
 
 
 class Roster:
     def __init__(self, location: str | os.PathLike[str], *, create: bool = True) -> None:
-        self._database = Database(location, create)
-        self._expire()
+        self._database = database = Database(location, create)
+        self.label = database.label
+        """Where it is, without any password."""
+        self.reviews, self.journal = Reviews(database), Journal(database)
+        self.tokens = Tokens(database)
+        database.expire()
+        database.finish_erasures()
 
     def __enter__(self) -> Self:
         return self
@@ -79,29 +77,35 @@ class Roster:
     def close(self) -> None:
         self._database.close()
 
-    def people(self) -> list[Person]:
-        """Everyone, by name."""
-        counts = sa.select(
-            observations.c.person_id, templates.c.cue, sa.func.count(templates.c.data)
-        )
-        summary = sa.select(people, sa.func.count(), sa.func.max(observations.c.time))
+    def people(
+        self, *, containing: str = "", after: str = "", limit: int | None = None
+    ) -> list[Person]:
+        """Everyone, by name; or a page of those whose names contain a text."""
+        chosen = sa.select(people).where(people.c.name > after)
+        if containing:
+            chosen = chosen.where(people.c.name.icontains(containing, autoescape=True))
+        person = observations.c.person_id
+        seen = sa.select(person, sa.func.count(), sa.func.max(observations.c.time)).group_by(person)
+        counts = sa.select(person, templates.c.cue, sa.func.count()).join(templates)
+        counts = counts.where(templates.c.data.is_not(None)).group_by(person, templates.c.cue)
         per_cue: dict[int, dict[str, int]] = defaultdict(dict)
         with self._database.reading() as connection:
-            counts = counts.join(templates).group_by(observations.c.person_id, templates.c.cue)
-            for person, cue, count in connection.execute(counts):
-                if count:
-                    per_cue[person][cue] = count
-            summary = summary.join(observations).group_by(people.c.id).order_by(people.c.name)
-            rows = connection.execute(summary)
-            return [
-                Person(name, count, per_cue[id_], last, end) for id_, name, end, count, last in rows
-            ]
+            rows = connection.execute(chosen.order_by(people.c.name).limit(limit)).all()
+            own = sa.true() if limit is None else store.among(person, [row.id for row in rows])
+            for id_, cue, count in connection.execute(counts.where(own)):
+                per_cue[id_][cue] = count
+            totals = {id_: rest for id_, *rest in connection.execute(seen.where(own))}
+        return [
+            Person(name, totals[id_][0], per_cue[id_], totals[id_][1], expires)
+            for id_, name, expires in rows
+            if id_ in totals
+        ]
 
     def sightings(self, name: str) -> list[Sighting]:
         """A person's observations, oldest first."""
         with self._database.reading() as connection:
             query = sa.select(observations, *templates.c["cue", "quality"]).outerjoin(templates)
-            query = query.where(observations.c.person_id == _id_of(connection, name))
+            query = query.where(observations.c.person_id == id_of(connection, name))
             found: dict[int, Sighting] = {}
             for row in connection.execute(query.order_by(observations.c.time, observations.c.id)):
                 new = Sighting(row.id, row.source, row.camera, row.time, {}, row.seconds)
@@ -110,10 +114,16 @@ class Roster:
                 found.setdefault(row.id, new)
             return list(found.values())
 
-    def picture(self, sighting: Sighting) -> Image | None:
-        """Its thumbnail, if one was kept."""
+    def picture(self, of: Sighting | int | str) -> Image | None:
+        """The thumbnail of a sighting, given also by its id; or, by name, a person's latest."""
+        query = sa.select(kept.c.data)
         with self._database.reading() as connection:
-            data = connection.scalar(sa.select(kept.c.data).filter_by(observation_id=sighting.id))
+            if isinstance(of, str):
+                query = query.join(observations).filter_by(person_id=id_of(connection, of))
+                query = query.order_by(*map(sa.desc, observations.c["is_reference", "time", "id"]))
+            else:
+                query = query.filter_by(observation_id=of.id if isinstance(of, Sighting) else of)
+            data = connection.scalar(query.limit(1))
         return unpack_observation(data).picture() if data else None
 
     def calibration(self) -> SiteCalibration:
@@ -128,109 +138,70 @@ class Roster:
     def rename(self, name: str, new_name: str) -> None:
         """An anonymous person who is given a name no longer expires."""
         new_name = clean_name(new_name)
-        with self._database.erasing() as connection:
-            person = _id_of(connection, name)
-            if connection.scalar(sa.select(people.c.id).filter_by(name=new_name)) not in (
-                None,
-                person,
-            ):
+        with self._database.erasing(routine=True) as connection:
+            person = id_of(connection, name)
+            if find(connection, new_name) not in (None, person):
                 raise GalleryError(f"'{new_name}' is already enrolled: merge joins two people")
             connection.execute(
                 people.update().filter_by(id=person).values(name=new_name, expires=None)
             )
+            regrouping.ensure_reference(connection, person)
 
     def merge(self, name: str, into: str) -> None:
         """Give all of one person's observations to another."""
-        with self._database.erasing() as connection:
-            source, target = _id_of(connection, name), _id_of(connection, into)
+        with self._database.erasing(routine=True) as connection:
+            source, target = id_of(connection, name), id_of(connection, into)
             if source == target:
                 raise GalleryError(f"cannot merge '{name}' into itself")
-            other = observations.alias()
-            shared = observations.c.digest.in_(
-                sa.select(other.c.digest).filter_by(person_id=target)
-            )
-            move = observations.update().filter_by(person_id=source).where(~shared)
-            connection.execute(move.values(person_id=target))
-            if connection.scalar(sa.select(people.c.expires).filter_by(id=source)) is None:
-                connection.execute(people.update().filter_by(id=target).values(expires=None))
-            connection.execute(people.delete().filter_by(id=source))
+            regrouping.merge(connection, source, target)
 
-    def forget(self, *names: str) -> None:
-        """Erase these people, and their bytes from the file."""
+    def split(self, name: str, sightings: Collection[int], new_name: str) -> None:
+        """Make a new person of some of a person's sightings, given by their ids."""
+        new_name = clean_name(new_name)
+        with self._database.erasing(routine=True) as connection:
+            if find(connection, new_name):
+                raise GalleryError(f"'{new_name}' is already enrolled: split, then merge")
+            regrouping.split(connection, id_of(connection, name), sightings, new_name)
+
+    def forget(self, *names: str, actor: str | None = None) -> None:
+        """Erase these people, and their bytes from the files. An `actor` goes in the audit log."""
         with self._database.erasing() as connection:
-            for person in [_id_of(connection, name) for name in names]:
-                connection.execute(people.delete().filter_by(id=person))
+            persons = [id_of(connection, name) for name in names]
+            if actor:
+                add_entries(connection, actor, "forget", persons)
+            persons += probes_held_for(connection, persons)
+            connection.execute(people.delete().where(store.among(people.c.id, persons)))
 
-    def prune(self, older_than: timedelta, *, dry_run: bool = False) -> int:
+    def prune(self, older_than: timedelta, *, dry_run: bool = False, routine: bool = False) -> int:
         """Erase old observations, and people left with none. Counts the observations."""
         is_old = observations.c.time < time.time() - older_than.total_seconds()
         with self._database.reading() as connection:
             count = connection.scalar(sa.select(sa.func.count()).where(is_old)) or 0
         if count and not dry_run:
-            with self._database.erasing() as connection:
+            with self._database.erasing(routine=routine) as connection:
                 count = connection.execute(observations.delete().where(is_old)).rowcount
-                seen = sa.select(observations.c.person_id)
-                connection.execute(people.delete().where(people.c.id.not_in(seen)))
+                is_seen = sa.exists().where(observations.c.person_id == people.c.id)
+                connection.execute(people.delete().where(~is_seen))
         return count
 
     def export(self, path: str | os.PathLike[str]) -> int:
         """Write everything to a new file, which is itself a gallery. Counts the observations."""
-        target = Path(path)
-        if target.exists():
+        if "://" in os.fspath(path):
+            raise ConfigError("an export is a file: `import` brings it into a database")
+        if (target := Path(path)).exists():
             raise ConfigError(f"{target} already exists: export does not overwrite")
-        with replacing(target) as partial, Roster(partial) as copy:
-            return copy._absorb(self._database)
+        with replacing(target) as partial, closing(Database(partial, create=True)) as copy:
+            copy.label = str(target)
+            return absorb(copy, self._database)
 
-    def import_from(self, path: str | os.PathLike[str]) -> int:
-        """Add an export, all or nothing; people of one name are one. Counts new observations."""
-        if os.path.isfile(path) and not os.path.getsize(path):
-            raise GalleryError(f"{os.fspath(path)}: the file is empty")
-        with closing(Database(path, create=False)) as source:
-            if source.path.samefile(self._database.path):
-                raise ConfigError(f"{source.path}: cannot import a gallery into itself")
-            return self._absorb(source)
+    def import_from(self, location: str | os.PathLike[str]) -> int:
+        """Add an export or another gallery, all or nothing; people of one name are one.
 
-    def _expire(self) -> None:
-        is_due = people.c.expires <= time.time()
-        with self._database.reading() as connection:
-            due = connection.scalar(sa.select(people.c.id).where(is_due).limit(1))
-        if due is not None and os.access(self._database.path, os.W_OK):
-            with self._database.erasing() as connection:
-                connection.execute(people.delete().where(is_due))
-
-    def _absorb(self, source: Database) -> int:
-        with self._database.writing() as ours:
-            before = _fingerprints(ours)
-            count = sum(store.add(ours, page) for page in _pages(source, ours))
-            for cue, made_by in _fingerprints(ours).items():
-                if cue in before and made_by - before[cue]:
-                    raise GalleryError(
-                        f"{source.path}: its '{cue}' templates were made with other options or "
-                        "weights than this gallery's: run `reid gallery reindex` on one of them"
-                    )
-        return count
-
-
-def _pages(source: Database, target: sa.Connection) -> Iterator[list[store.Record]]:
-    """The source's records; its calibration goes along unless the target has its own."""
-    with source.reading() as theirs:
-        calibration = get_setting(theirs, CALIBRATION)
-        yield from store.pages(theirs)
-    set_setting(target, CALIBRATION, get_setting(target, CALIBRATION) or calibration)
-
-
-def _fingerprints(connection: sa.Connection) -> dict[str, set[str]]:
-    found = defaultdict(set)
-    query = sa.select(*templates.c["cue", "fingerprint"]).where(templates.c.data.is_not(None))
-    for cue, fingerprint in connection.execute(query.distinct()):
-        found[cue].add(fingerprint)
-    return found
-
-
-def _id_of(connection: sa.Connection, name: str) -> int:
-    found: int | None = connection.scalar(sa.select(people.c.id).filter_by(name=clean_name(name)))
-    if found is None:
-        raise GalleryError(
-            unknown_name("person", name, connection.scalars(sa.select(people.c.name)))
-        )
-    return found
+        Counts the new observations.
+        """
+        if os.path.isfile(location) and not os.path.getsize(location):
+            raise GalleryError(f"{os.fspath(location)}: the file is empty")
+        with closing(Database(location, create=False, only_read=True)) as source:
+            if source.backend.place == self._database.backend.place:
+                raise ConfigError(f"{source.label}: cannot import a gallery into itself")
+            return absorb(self._database, source)

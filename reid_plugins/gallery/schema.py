@@ -2,21 +2,25 @@
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
 VERSION_TABLE = "reid_format"
 metadata = MetaData()
+_Long = BigInteger().with_variant(Integer, "sqlite")
 
 people = Table(
     "people",
@@ -42,6 +46,12 @@ observations = Table(
     Column("is_reference", Boolean, nullable=False),
     Column("source", Text, nullable=False),
     UniqueConstraint("person_id", "digest"),
+    Index(
+        "ix_observations_references",
+        "digest",
+        sqlite_where=text("is_reference = 1"),
+        postgresql_where=text("is_reference"),
+    ),
     sqlite_autoincrement=True,
 )
 
@@ -63,6 +73,9 @@ templates = Table(
     Column("quality", Double),
     Column("shape", Text),
     Column("data", LargeBinary),
+    # The revision that wrote it, from which indexes catch up; null for an abstention.
+    Column("written", _Long, server_default="0"),
+    Index("ix_templates_written", "fingerprint", "cue", "written", "observation_id"),
 )
 
 settings = Table(
@@ -73,4 +86,61 @@ settings = Table(
 )
 
 # One row. Every write raises it first, which orders the writers and tells readers to reload.
-revision = Table("revision", metadata, Column("number", Integer, nullable=False))
+revision = Table(
+    "revision",
+    metadata,
+    Column("number", _Long, nullable=False),
+    # The last one that erased anything, and when the files are to be rewritten without it.
+    Column("erased", _Long, nullable=False, server_default="0"),
+    Column("rewrite_due", Double),
+    Column("rests_until", Double, nullable=False, server_default="0"),
+)
+
+
+def _key(name: str, table: str, nullable: bool = False) -> Column[int]:
+    target = ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return Column(name, target, nullable=nullable, index=True)
+
+
+# An observation that may be of a person; `is_same` is a reviewer's verdict.
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _key("observation_id", "observations"),
+    _key("person_id", "people"),
+    Column("evidence", Double, nullable=False),
+    Column("cues", JSON, nullable=False),
+    Column("is_same", Boolean),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", _Long, primary_key=True),
+    _key("person_id", "people", nullable=True),
+    Column("stored", Double, nullable=False, index=True),
+    Column("data", JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", _Long, primary_key=True),
+    Column("time", Double, nullable=False, index=True),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    # An id that outlives its person, and then leads nowhere.
+    Column("person", Integer, index=True),
+    Column("outcome", Text, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("made", Double, nullable=False),
+)

@@ -1,21 +1,43 @@
 """Rows in and out: observations with their templates."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 
-from ..contracts.template import Templates
+from ..contracts.arrays import Floats
+from ..contracts.template import Template, Templates
 from ..cues import ActiveCue
 from ..errors import GalleryError
 from ..matching.scoring import Entries
+from .index import pgvector
 from .packing import unpack_template
-from .schema import kept, observations, people, templates
+from .schema import kept, observations, people, revision, templates
 
-_PAGE = 200
+_PAGE, _TEMPLATES_A_PAGE = 200, 8192
+_NEXT_KIND = sa.text(
+    "SELECT fingerprint, cue FROM templates WHERE (fingerprint, cue) > (:fingerprint, :cue) "
+    "ORDER BY fingerprint, cue LIMIT 1"
+)
+_SIZE_OF_KIND = sa.text(
+    "SELECT length(data) FROM templates WHERE fingerprint = :fingerprint AND cue = :cue "
+    "AND written >= 0 ORDER BY written, observation_id LIMIT 1"
+)
+Mark = tuple[int, int]
+"""A place in the order of writing: the revision, and the observation's id."""
+BEGINNING: Mark = (0, 0)
+
+
+class Kind(NamedTuple):
+    """Templates that can be compared with each other."""
+
+    cue: str
+    fingerprint: str
+    size: int
+    """How many numbers one of them has."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +63,7 @@ def add(connection: sa.Connection, records: Sequence[Record]) -> int:
     names = list(expiry)
     find_people = sa.select(people.c.name, people.c.id).where(people.c.name.in_(names))
     present = set(connection.scalars(find_people))
-    _insert(
+    insert(
         connection, people, [{"name": n, "expires": expiry[n]} for n in names if n not in present]
     )
     # Each visit puts an anonymous person's end off, and enrolling them lifts it.
@@ -72,10 +94,10 @@ def add(connection: sa.Connection, records: Sequence[Record]) -> int:
         }
         for (person, digest), r in new.items()
     ]
-    _insert(connection, observations, rows)
+    insert(connection, observations, rows)
     ids = {(person, digest): id_ for person, digest, id_ in connection.execute(find_observations)}
     copies = [{"observation_id": ids[key], "data": r.kept} for key, r in new.items() if r.kept]
-    _insert(connection, kept, copies)
+    insert(connection, kept, copies)
     put_templates(connection, {ids[key]: record.templates for key, record in keyed.items()})
     return len(new)
 
@@ -85,14 +107,29 @@ def put_templates(
 ) -> None:
     """Replaces what the same cues had. Passes over observations erased in the meantime."""
     alive = sa.select(observations.c.id).where(observations.c.id.in_(by_observation))
-    by_cue = defaultdict(list)
+    by_cue, now = defaultdict(list), connection.scalar(sa.select(revision.c.number))
     for id_ in connection.scalars(alive):
         for cue, columns in by_observation[id_].items():
-            by_cue[cue].append({"observation_id": id_, "cue": cue, **columns})
+            written = None if columns["data"] is None else now
+            by_cue[cue].append({**columns, "observation_id": id_, "cue": cue, "written": written})
     for cue, rows in by_cue.items():
         replaced = templates.c.observation_id.in_([row["observation_id"] for row in rows])
         connection.execute(templates.delete().where(replaced, templates.c.cue == cue))
-        _insert(connection, templates, rows)
+        insert(connection, templates, rows)
+        if connection.dialect.name == "postgresql":
+            pgvector.put(connection, cue, rows)
+
+
+def promote(connection: sa.Connection, ids: Sequence[int]) -> None:
+    """From now on these observations are matched against."""
+    connection.execute(
+        observations.update().where(among(observations.c.id, ids)).values(is_reference=True)
+    )
+    own = among(templates.c.observation_id, ids), templates.c.written.is_not(None)
+    now = connection.scalar(sa.select(revision.c.number))
+    connection.execute(templates.update().where(*own).values(written=now))
+    if connection.dialect.name == "postgresql":
+        pgvector.promote(connection, ids)
 
 
 def pages(connection: sa.Connection) -> Iterator[list[Record]]:
@@ -102,7 +139,9 @@ def pages(connection: sa.Connection) -> Iterator[list[Record]]:
         .join(people)
         .outerjoin(kept)
     )
-    for page in connection.execute(query.order_by(observations.c.id)).partitions(_PAGE):
+    query, last = query.order_by(observations.c.id).limit(_PAGE), 0
+    while page := connection.execute(query.where(observations.c.id > last)).all():
+        last = page[-1].id
         own: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
         on_page = templates.c.observation_id.between(page[0].id, page[-1].id)
         for row in connection.execute(sa.select(templates).where(on_page)).mappings():
@@ -136,54 +175,141 @@ def described(connection: sa.Connection, names: Sequence[str]) -> set[tuple[str,
     }
 
 
-def check_fingerprints(connection: sa.Connection, cues: Sequence[ActiveCue]) -> None:
-    for cue in cues:
-        stale = sa.select(templates.c.cue).where(
-            templates.c.cue == cue.name,
-            templates.c.fingerprint != cue.fingerprint,
-            templates.c.data.is_not(None),
-        )
-        if connection.scalar(stale.limit(1)):
+def among(column: sa.ColumnElement[int], ids: Collection[int]) -> sa.ColumnElement[bool]:
+    """Written out, since drivers take only so many parameters."""
+    return column.op("IN", is_comparison=True)(
+        sa.literal_column(f"({','.join(str(int(each)) for each in ids) or 'NULL'})")
+    )
+
+
+def is_of(kind: Kind) -> sa.ColumnElement[bool]:
+    """Answered from an index alone."""
+    fingerprint, cue, written = templates.c["fingerprint", "cue", "written"]
+    return (fingerprint == kind.fingerprint) & (cue == kind.cue) & (written >= 0)
+
+
+def is_matched(sightings: bool) -> sa.ColumnElement[bool]:
+    return sa.true() if sightings else observations.c.is_reference
+
+
+def kinds(connection: sa.Connection) -> list[Kind]:
+    """All that the gallery has, by one look into the index for each."""
+    found, last = [], ("", "")
+    while row := connection.execute(_NEXT_KIND, {"fingerprint": last[0], "cue": last[1]}).first():
+        last = row.fingerprint, row.cue
+        if size := connection.scalar(_SIZE_OF_KIND, {"fingerprint": last[0], "cue": last[1]}):
+            found.append(Kind(row.cue, row.fingerprint, size // 4))
+    return found
+
+
+def current_kinds(connection: sa.Connection, cues: Sequence[ActiveCue]) -> list[Kind]:
+    """Of those of the cues that have templates. Outdated ones are an error."""
+    wanted = {cue.name: cue.fingerprint for cue in cues}
+    found = [kind for kind in kinds(connection) if kind.cue in wanted]
+    for kind in found:
+        if kind.fingerprint != wanted[kind.cue]:
             raise GalleryError(
-                f"the gallery's '{cue.name}' templates were made with other options or weights "
+                f"the gallery's '{kind.cue}' templates were made with other options or weights "
                 "than this configuration's: use the one they were enrolled with, or run "
                 "`reid gallery reindex` with this one"
             )
+    return found
+
+
+def written_after(connection: sa.Connection, kind: Kind, mark: Mark) -> Iterator[Sequence[Any]]:
+    """Pages of templates, in the order of writing."""
+    written, id_ = templates.c["written", "observation_id"]
+    query = sa.select(
+        *observations.c["id", "is_reference"], written, *templates.c["quality", "shape", "data"]
+    ).join_from(templates, observations)
+    query = query.where(templates.c.fingerprint == kind.fingerprint, templates.c.cue == kind.cue)
+    query = query.order_by(written, id_).limit(
+        max(64, _TEMPLATES_A_PAGE * 256 // max(256, kind.size))
+    )
+    while page := connection.execute(
+        query.where(
+            sa.tuple_(written, id_) > sa.tuple_(sa.literal(mark[0], sa.BigInteger), mark[1])
+        )
+    ).all():
+        yield page
+        mark = page[-1].written, page[-1].id
+
+
+def has_grown(connection: sa.Connection, kind: Kind, since: int, by: float) -> bool:
+    newer = sa.select(templates.c.written).where(is_of(kind), templates.c.written > since)
+    return connection.scalar(newer.offset(int(by)).limit(1)) is not None
+
+
+def example(connection: sa.Connection, kind: Kind) -> Template:
+    query = sa.select(*templates.c["quality", "shape", "data"]).where(is_of(kind)).limit(1)
+    return unpacked(kind.cue, connection.execute(query).all())[0]
+
+
+def sighting_of(connection: sa.Connection, name: str, digest: str) -> int:
+    query = sa.select(observations.c.id).filter_by(digest=digest).join(people).filter_by(name=name)
+    return int(connection.execute(query).scalar_one())
+
+
+def owners(connection: sa.Connection, ids: Collection[int]) -> dict[int, int]:
+    """Whose each observation is."""
+    query = sa.select(*observations.c["id", "person_id"]).where(among(observations.c.id, ids))
+    return dict(connection.execute(query).all())
 
 
 def load(
-    connection: sa.Connection, cues: Sequence[ActiveCue], sightings: bool = False
-) -> tuple[list[str], dict[str, Entries]]:
-    """Everyone's name, and each cue's templates: of references, or of all `sightings` too."""
-    check_fingerprints(connection, cues)
-    everyone = connection.execute(sa.select(*people.c["id", "name"]).order_by(people.c.id)).all()
-    ids = np.array([row.id for row in everyone], int)
-    query = (
-        sa.select(
-            *observations.c["person_id", "time", "camera"], *templates.c["quality", "shape", "data"]
-        )
-        .join_from(observations, templates)
-        .where(
-            templates.c.data.is_not(None), sa.true() if sightings else observations.c.is_reference
-        )
-        .order_by(observations.c.person_id, observations.c.digest)
-    )
-    entries = {}
+    connection: sa.Connection,
+    cues: Sequence[ActiveCue],
+    sightings: bool,
+    only: Collection[int] | None = None,
+) -> tuple[dict[int, str], dict[str, Entries]]:
+    """Names by id, and each cue's templates: of references, or of all `sightings` too."""
+    present = {kind.cue for kind in current_kinds(connection, cues)}
+    person = observations.c.person_id
+    chosen = [is_matched(sightings), *([] if only is None else [among(person, only)])]
+    names = sa.select(*people.c["id", "name"]).join(observations).where(*chosen).distinct()
+    roll = dict(sorted(map(tuple, connection.execute(names))))
+    query = sa.select(
+        *observations.c["person_id", "time", "camera"], *templates.c["quality", "shape", "data"]
+    ).join_from(observations, templates)
+    query = query.where(*chosen, templates.c.data.is_not(None))
+    query = query.order_by(person, observations.c.digest)
+    entries, ids = {}, np.array(list(roll), int)
     for cue in cues:
-        rows = connection.execute(query.where(templates.c.cue == cue.name)).all()
-        try:
-            unpacked = Templates(unpack_template(*row[3:]) for row in rows)
-        except (ValueError, TypeError) as error:
-            raise GalleryError(
-                f"a '{cue.name}' template is damaged ({error}): run `reid gallery reindex --all`"
-            ) from None
+        own = query.where(templates.c.cue == cue.name)
+        rows = connection.execute(own).all() if cue.name in present else []
         person_ids, times, cameras = ([row[column] for row in rows] for column in range(3))
         entries[cue.name] = Entries(
-            unpacked, np.searchsorted(ids, person_ids), np.array(times, float), cameras
+            unpacked(cue.name, rows),
+            np.searchsorted(ids, person_ids),
+            np.array(times, float),
+            cameras,
         )
-    return [row.name for row in everyone], entries
+    return roll, entries
 
 
-def _insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+def unpacked(cue: str, rows: Sequence[Any]) -> Templates:
+    """Of rows that end in quality, shape and data."""
+    try:
+        return Templates(unpack_template(*row[-3:]) for row in rows)
+    except (ValueError, TypeError) as error:
+        raise _damaged(cue, error) from None
+
+
+def stacked(kind: Kind, rows: Sequence[Any]) -> Floats:
+    """The same as one matrix, several times faster."""
+    try:
+        values = np.frombuffer(b"".join(row[-1] for row in rows), "<f4")
+        return np.asarray(np.nan_to_num(values.reshape(len(rows), kind.size)))
+    except (ValueError, TypeError) as error:
+        raise _damaged(kind.cue, error) from None
+
+
+def _damaged(cue: str, error: Exception) -> GalleryError:
+    return GalleryError(
+        f"a '{cue}' template is damaged ({error}): run `reid gallery reindex --all`"
+    )
+
+
+def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
         connection.execute(table.insert(), rows)

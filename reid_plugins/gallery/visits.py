@@ -2,16 +2,17 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 import sqlalchemy as sa
 
+from ..matching.result import Candidate
 from ..matching.site import SiteCalibration
-from ..pipeline import Described, Pipeline
-from . import store
-from .database import Database, set_setting
-from .enrolling import file_of, record_of
+from ..reading.folders import file_of
+from . import names, reviews, store
+from .database import Database, get_setting, set_setting
 from .roster import CALIBRATION, read_calibration
 from .schema import observations, people
 
@@ -19,40 +20,46 @@ _LONGEST_VISIT = 86400
 
 
 class Visits:
-    def __init__(self, database: Database, pipeline: Pipeline) -> None:
-        self._database, self._pipeline = database, pipeline
+    def __init__(self, database: Database, anonymous_for: timedelta) -> None:
+        self._database, self._span = database, anonymous_for.total_seconds()
 
-    def add(self, item: Described[str], seconds: float, is_reference: bool, is_new: bool) -> bool:
-        """False if the person, unless new, has been erased or renamed in the meantime."""
-        record = record_of(item, self._pipeline, time.time())
-        # Rounded up, since each erasure rewrites the file.
-        span = self._pipeline.config.watch.anonymous_for.total_seconds()
-        expires = math.ceil((time.time() + span) / (span / 144)) * span / 144
+    def add(
+        self, record: store.Record, *, is_new: bool, may_be: Sequence[Candidate] = ()
+    ) -> int | None:
+        """The sighting's id; None if the person, unless new, has been erased or renamed.
+
+        Whoever it `may_be` is put to a reviewer.
+        """
+        # Rounded up, since each erasure rewrites the files.
+        step = self._span / 144
+        expires = math.ceil((time.time() + self._span) / step) * step
         with self._database.writing() as connection:
-            if is_new or connection.scalar(sa.select(people.c.id).filter_by(name=item.tag)):
-                store.add(
-                    connection,
-                    [replace(record, seconds=seconds, is_reference=is_reference, expires=expires)],
-                )
-                return True
-        return False
+            if not (is_new or names.find(connection, record.name)):
+                return None
+            store.add(connection, [replace(record, expires=expires)])
+            sighting = store.sighting_of(connection, record.name, record.digest)
+            reviews.ask(connection, sighting, may_be)
+            return sighting
 
     def withdraw(self, name: str) -> None:
         """Erases an anonymous id that was made for one track alone, once that has a name."""
         count = sa.select(sa.func.count()).where(observations.c.person_id == people.c.id)
         is_unused = people.c.expires.is_not(None) & (count.scalar_subquery() == 1)
-        with self._database.erasing() as connection:
+        with self._database.erasing(routine=True) as connection:
             connection.execute(people.delete().where(people.c.name == name, is_unused))
 
-    def is_anonymous(self, name: str) -> bool:
+    def anonymous(self, candidates: Sequence[Candidate]) -> set[str]:
+        listed = people.c.name.in_([each.identity for each in candidates])
         with self._database.reading() as connection:
-            return connection.scalar(sa.select(people.c.expires).filter_by(name=name)) is not None
+            query = sa.select(people.c.name).where(listed, people.c.expires.is_not(None))
+            return set(connection.scalars(query))
 
-    def owner_of(self, digest: str) -> str | None:
-        query = sa.select(people.c.name).join(observations).where(observations.c.digest == digest)
+    def owner_of(self, digest: str) -> tuple[str, bool] | None:
+        """Their name, and whether it is an anonymous id."""
+        query = sa.select(people).join(observations).where(observations.c.digest == digest)
         with self._database.reading() as connection:
-            owner: str | None = connection.scalar(query)
-        return owner
+            owner = connection.execute(query).first()
+        return (owner.name, owner.expires is not None) if owner else None
 
     def around(
         self, start: float, end: float, gaps: Mapping[str, float], source: str | None = None
@@ -82,3 +89,11 @@ class Visits:
                 site.camera_means.setdefault(fingerprint, {}).update(means)
             site.apart.update(learned.apart)
             set_setting(connection, CALIBRATION, site.model_dump())
+
+    def is_finished(self, recording: str) -> bool:
+        with self._database.reading() as connection:
+            return bool(get_setting(connection, f"watched {recording}"))
+
+    def finish(self, recording: str) -> None:
+        with self._database.writing(affects_matching=False) as connection:
+            set_setting(connection, f"watched {recording}", True)

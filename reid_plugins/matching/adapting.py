@@ -44,9 +44,12 @@ class SiteSpace:
             self._damping = 1 - (variances[0] / variances[1:]) ** 0.25
 
     def __call__(self, vectors: Floats, cameras: Sequence[str | None]) -> Floats:
-        centred = self._centred(vectors, cameras)
-        centred -= (centred @ self._directions.T * self._damping) @ self._directions
-        return unit_rows(centred)
+        return unit_rows(self.damped(self._centred(vectors, cameras)))
+
+    def damped(self, vectors: Floats) -> Floats:
+        """In place."""
+        vectors -= (vectors @ self._directions.T * self._damping) @ self._directions
+        return vectors
 
     def _centred(self, vectors: Floats, cameras: Sequence[str | None]) -> Floats:
         means = np.array([self._by_camera.get(camera, self._site) for camera in cameras])

@@ -13,22 +13,21 @@ _CLEAR_LEAD = 0.75
 """The share of all the enrolled people's likelihood that a match must hold."""
 
 
-def probabilities(evidence: Floats, enrolled_prior: float) -> Floats:
-    """For each person along the last axis, that the probe is them and no other, nor a stranger."""
-    top = evidence.max(axis=-1, keepdims=True).clip(0)
-    odds = np.exp(evidence - top) * enrolled_prior / evidence.shape[-1]
-    return np.asarray(
-        odds / (odds.sum(axis=-1, keepdims=True) + (1 - enrolled_prior) * np.exp(-top))
-    )
+def probabilities(evidence: Floats, enrolled_prior: float, crowd: Floats) -> Floats:
+    """For each person, that the probe is them and no other, nor a stranger."""
+    top = max(0.0, evidence.max())
+    odds = np.exp(evidence - top) * enrolled_prior / crowd.sum()
+    return np.asarray(odds / (odds @ crowd + (1 - enrolled_prior) * np.exp(-top)))
 
 
 def decide(fused: Fused, probe: int, leader: int, config: Config) -> tuple[Decision, float]:
     """About the person whom the fusion rule puts first; also their probability."""
-    chances = probabilities(fused.total[probe], config.enrolled_prior)
-    probability, enrolled = float(chances[leader]), float(chances.sum())
+    crowd = fused.crowd[probe]
+    chances = probabilities(fused.total[probe], config.enrolled_prior, crowd)
+    probability, enrolled = float(chances[leader]), float(chances @ crowd)
     if probability >= max(0.5, _CLEAR_LEAD * enrolled) and fused.total[probe, leader] > 0:
         # A stranger has as many chances to be named as there are people to compare with.
-        rivals = int(fused.present[:, probe].any(axis=0).sum())
+        rivals = fused.present[:, probe].any(axis=0) @ crowd
         if fused.stranger_chance(probe, leader) * rivals <= -math.log1p(-config.false_match_rate):
             return "match", probability
     # "Unknown" needs evidence too: the odds of being enrolled must have halved.

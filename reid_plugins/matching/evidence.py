@@ -1,6 +1,8 @@
 """From one cue's scores to its evidence: the log likelihood ratio of "same" to "someone else"."""
 
+import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -94,6 +96,13 @@ class Calibrator:
             known.reliability * scores.freshness,
         )
         return Partial(*arrays)
+
+    def extended(self, non_matches: Floats, counts: Integers) -> Self:
+        """With more people, given the cohort's scores against them."""
+        other = copy.copy(self)
+        other.counts = np.concatenate([self.counts, counts])
+        other.standardise = self.standardise.extended(non_matches, counts)
+        return other
 
     def _cautious(self, repeats: Floats, alone: bool) -> Calibration:
         """For a cue that nobody has measured, which may well be noise."""

@@ -22,7 +22,10 @@ class Fused:
         partials: Sequence[Partial],
         correlation: Floats,
         weights: Floats,
+        crowd: Floats | None = None,
     ) -> None:
+        """`crowd` says, for probes × people, how many each stands for, if not just themself."""
+        self.crowd = np.broadcast_to(1.0, partials[0].score.shape) if crowd is None else crowd
         self.cues, self.partials, self.weights = cues, partials, weights
         self._correlation = correlation
         self.present = np.array([np.isfinite(each.score) for each in partials])

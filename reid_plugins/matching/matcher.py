@@ -1,17 +1,20 @@
 """Probes against one state of a gallery."""
 
+import copy
 import itertools
 import logging
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from ..config import Config
 from ..contracts.arrays import Floats, Integers
+from ..contracts.cue import Cue
 from ..contracts.observation import Observation
 from ..contracts.template import Abstention, Template, Templates
-from ..cues import Description
+from ..cues import ActiveCue, Description
 from ..errors import ConfigError, ReidError, explain
 from ..pipeline import Pipeline
 from .answering import answer
@@ -73,6 +76,8 @@ class Matcher:
     ) -> None:
         self.names, self._pipeline, self._site = names, pipeline, site
         self._scorers: dict[str, Scorer] = {}
+        self._cohorts: dict[str, Entries] = {}
+        self._listed: dict[str, Scorer] = {}
         self._out: dict[str, str] = {}
         seats = {}
         spread = np.linspace(0, len(names) - 1, min(len(names), COHORT_PEOPLE)).round().astype(int)
@@ -93,12 +98,12 @@ class Matcher:
                     own_training,
                     site.camera_means.get(active.fingerprint, {}),
                 )
-                cohort_people, cohort = scorer.cohort(spread)
+                members, cohort = scorer.cohort(spread)
             except Exception as error:
                 self._out[name] = f"failed: {explain(error)}"
                 log.warning("cue '%s' %s", name, self._out[name])
                 continue
-            self._scorers[name] = scorer
+            self._scorers[name], self._cohorts[name] = scorer, members
             calibration = scorer.cue.calibration
             if calibration and (apart := site.apart.get(active.fingerprint)):
                 calibration = apart.applied_to(calibration)
@@ -107,16 +112,41 @@ class Matcher:
                 scorer.people,
                 scorer.counts,
                 cohort,
-                cohort_people,
+                members.people,
                 calibration,
                 settings.weight,
-                tail_pairs=scorer.shared_cameras(cohort_people),
+                tail_pairs=scorer.shared_cameras(members.people),
             )
         expected = {
             (first.name, second.name): expected_correlation(first, second)
             for first, second in itertools.combinations(pipeline.cues, 2)
         }
         self.panel = Panel(seats, len(names), expected)
+
+    def queries(self, probes: Sequence[Probe]) -> dict[ActiveCue, tuple[Integers, Cue, Templates]]:
+        """For each cue's index: which probes ask, the cue as fitted, and what they ask for."""
+        asked = {}
+        for cue in self._pipeline.cues:
+            rows, entries = entries_of(cue.name, probes, np.zeros(len(probes), int))
+            if entries and (scorer := self._scorers.get(cue.name)):
+                asked[cue] = rows, scorer.cue, scorer.queries(entries)
+        return asked
+
+    def extended(self, names: Sequence[str], more: Mapping[str, Entries]) -> tuple[Self, Integers]:
+        """With shortlisted people after its own; also where each was already, or else -1."""
+        columns = {name: column for column, name in enumerate(self.names)}
+        twins = np.array([columns.get(name, -1) for name in names], int)
+        other, seats = copy.copy(self), {}
+        other.names, other._listed = [*self.names, *names], {}
+        for name, scorer in self._scorers.items():
+            if more[name]:
+                listed = other._listed[name] = scorer.over(more[name])
+                members = self._cohorts[name]
+                is_self = members.people[:, None] == twins[listed.people]
+                cohort = np.where(is_self, np.nan, listed.against(members))
+                seats[name] = listed.people, listed.counts, cohort
+        other.panel = self.panel.extended(len(names), seats)
+        return other, twins
 
     def rerank_for(self, probes: Sequence[Probe]) -> None:
         for name, scorer in self._scorers.items():
@@ -187,20 +217,22 @@ class Matcher:
         top: int,
         ruled_out: Container[str] = (),
         config: Config | None = None,
+        crowd: Floats | None = None,
     ) -> list[Match]:
-        """These probes cannot be anyone `ruled_out`. `config` stands in for the pipeline's."""
-        barred = (
-            [column for column, name in enumerate(self.names) if name in ruled_out]
-            if ruled_out
-            else []
-        )
-        if len(barred) == len(self.names):
+        """These probes cannot be anyone `ruled_out`. `config` stands in for the pipeline's.
+
+        `crowd` says, for probes × people, how many of a large gallery each stands for.
+        """
+        is_barred = np.zeros((len(probes), len(self.names)), bool) if crowd is None else crowd == 0
+        if ruled_out:
+            is_barred |= np.array([name in ruled_out for name in self.names], bool)
+        if is_barred.all():
             return [Match(p.source, "unknown", None, 0.0, [], _abstentions(p)) for p in probes]
         scored = self.score(probes)
-        fused = self.panel.fuse(len(probes), scored.scores)
-        order = self.order(fused)
-        fused.total[:, barred] = order[:, barred] = -np.inf
-        top = min(top, len(self.names) - len(barred))
+        fused = self.panel.fuse(len(probes), scored.scores, crowd)
+        # Above the barred, also where a rule cannot say.
+        order = self.order(fused).clip(np.finfo(float).min)
+        fused.total[is_barred] = order[is_barred] = -np.inf
         return [
             answer(
                 probe.source,
@@ -208,7 +240,7 @@ class Matcher:
                 fused,
                 row,
                 order[row],
-                top,
+                min(top, int((~is_barred[row]).sum()) or 1),
                 self._silences(probe, row, fused, scored),
                 config or self._pipeline.config,
             )
@@ -216,9 +248,9 @@ class Matcher:
         ]
 
     def _score(self, name: str, entries: Entries) -> PersonScores:
-        return self._scorers[name].score(
-            entries, self.panel.calibrators[name].standardise.deviation
-        )
+        deviation = self.panel.calibrators[name].standardise.deviation
+        scores, listed = self._scorers[name].score(entries, deviation), self._listed.get(name)
+        return scores.beside(listed.score(entries, deviation)) if listed else scores
 
     def _silences(self, probe: Probe, row: int, fused: Fused, scored: Scored) -> dict[str, str]:
         failures = {name: why for (name, at), why in scored.failures.items() if at == row}

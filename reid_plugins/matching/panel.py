@@ -3,9 +3,11 @@
 It sees only numbers, so scores from another system or from a simulation take the same path.
 """
 
+import copy
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -62,7 +64,23 @@ class Panel:
             value = measured_correlation(*shared, expected.get((first, second), 0.05))
             self._correlation[i, j] = self._correlation[j, i] = value
 
-    def fuse(self, probes: int, scores: Mapping[str, tuple[Integers, PersonScores]]) -> Fused:
+    def extended(self, people: int, more: Mapping[str, tuple[Integers, Integers, Floats]]) -> Self:
+        """With more people. For each cue: which have it, their counts, and the cohort's scores."""
+        other = copy.copy(self)
+        other.seats, other.calibrators = dict(self.seats), dict(self.calibrators)
+        other.people = self.people + people
+        for name, (own, counts, cohort) in more.items():
+            columns = np.concatenate([self.seats[name].people, self.people + own])
+            other.seats[name] = replace(self.seats[name], people=columns)
+            other.calibrators[name] = self.calibrators[name].extended(cohort, counts)
+        return other
+
+    def fuse(
+        self,
+        probes: int,
+        scores: Mapping[str, tuple[Integers, PersonScores]],
+        crowd: Floats | None = None,
+    ) -> Fused:
         """`scores` gives, for each cue that has any, which probes they are for."""
         names = [name for name in self.seats if name in scores]
         shape = probes, self.people
@@ -72,12 +90,15 @@ class Panel:
             )
             for name in names
         ]
+        if crowd is not None:
+            partials = [replace(p, score=np.where(crowd > 0, p.score, np.nan)) for p in partials]
         indices = [list(self.seats).index(name) for name in names]
         return Fused(
             names,
             partials or [Partial(*np.full((4, *shape), np.nan))],
             self._correlation[np.ix_(indices, indices)] if names else np.eye(1),
             np.array([self.seats[name].weight for name in names] or [1]),
+            crowd,
         )
 
     def silences(self, fused: Fused, probe: int) -> dict[str, str]:

@@ -1,8 +1,10 @@
 """One cue's templates against a gallery: one score for each person."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -53,6 +55,11 @@ class PersonScores:
     elsewhere: Floats | float = 0
     """For pairs from two cameras: their quality, times the share of cohort pairs from one."""
 
+    def beside(self, other: "PersonScores") -> "PersonScores":
+        """The same probes against both sets of people."""
+        both = (np.broadcast_arrays(*vars(each).values()) for each in (self, other))
+        return PersonScores(*map(np.hstack, zip(*both, strict=True)))
+
 
 def means_by_camera(entries: Entries) -> dict[str, Sequence[float]]:
     """Of the cameras that have seen enough people."""
@@ -87,12 +94,8 @@ class Scorer:
         training: Entries | None,
         camera_means: Mapping[str, Sequence[float]],
     ) -> None:
-        self.gallery = gallery.take(np.argsort(gallery.people, kind="stable"))
-        self.people, self._starts, self.counts = np.unique(
-            self.gallery.people, return_index=True, return_counts=True
-        )
+        self._hold(gallery)
         self._lifetime = lifetime
-        self._cameras = np.array([each or "" for each in self.gallery.cameras])
         shares = np.unique(self._cameras[self._starts], return_counts=True)[1] / len(self.people)
         self._one_camera_share = 1.0 if shares @ shares > 0.25 else float(shares @ shares)
         if training and adapt and cue.is_vector:
@@ -105,8 +108,22 @@ class Scorer:
             own = self.gallery
             self._space = SiteSpace(own.templates.unit, own.people, own.cameras, camera_means)
             self._vectors = self._space(own.templates.unit, own.cameras)
-        self._quality = self._best(self.gallery.templates.quality[None])
         self._reranked: dict[Template, Floats] = {}
+
+    def over(self, gallery: Entries) -> Self:
+        """All that this one has learned, against other people."""
+        other = copy.copy(self)
+        other._hold(gallery)
+        if self._space:
+            other._vectors = self._space(other.gallery.templates.unit, other.gallery.cameras)
+        return other
+
+    def queries(self, probes: Entries) -> Templates:
+        """What to compare with stored templates, so as to find about those that score highest."""
+        if not self._space:
+            return probes.templates
+        adapted = self._space(probes.templates.unit, probes.cameras)
+        return Templates(map(Template, self._space.damped(adapted)))
 
     def rerank_for(self, probes: Entries) -> None:
         """From now on, these probes' scores of a vector cue follow the k-reciprocal order."""
@@ -166,16 +183,28 @@ class Scorer:
         same = firsts[np.searchsorted(self.people, cohort_people), None] == firsts
         return np.asarray(same | (self._one_camera_share < 1))
 
-    def cohort(self, preferred: Integers) -> tuple[Integers, Floats]:
+    def cohort(self, preferred: Integers) -> tuple[Entries, Floats]:
         """Some people, and a template of each scored against everyone, less that template itself.
 
         The `preferred` people are taken first, so that different cues can be paired.
         """
         columns = np.argsort(~np.isin(self.people, preferred), kind="stable")[:COHORT_PEOPLE]
         rows = np.sort(self._starts[columns])
-        values = self.compare(self.gallery.take(rows)).values.copy()
+        values = self.compare(members := self.gallery.take(rows)).values.copy()
         values[np.arange(len(rows)), rows] = np.nan
-        return self.gallery.people[rows], self._best(values)
+        return members, self._best(values)
+
+    def against(self, probes: Entries) -> Floats:
+        """Probes × people, with no regard to age."""
+        return self._best(self.compare(probes).values)
+
+    def _hold(self, gallery: Entries) -> None:
+        self.gallery = gallery.take(np.argsort(gallery.people, kind="stable"))
+        self.people, self._starts, self.counts = np.unique(
+            self.gallery.people, return_index=True, return_counts=True
+        )
+        self._cameras = np.array([each or "" for each in self.gallery.cameras])
+        self._quality = self._best(self.gallery.templates.quality[None])
 
     def _best(self, values: Floats) -> Floats:
         if len(self.people) == len(self.gallery):

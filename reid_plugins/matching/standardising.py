@@ -4,7 +4,9 @@ It needs no labels. Nearly everyone in a gallery is a non-match for a given prob
 of a gallery are non-matches for each other. Where they are few, the cue's calibration fills in.
 """
 
+import copy
 from statistics import NormalDist
+from typing import Self
 
 import numpy as np
 
@@ -33,8 +35,7 @@ class Standardiser:
         self, cohort: Floats, counts: Integers, prior: Calibration | None, tail_pairs: Mask | bool
     ) -> None:
         """`cohort` is gallery people × gallery people, NaN for a person against themself."""
-        known = np.isfinite(cohort)
-        seen, gain = known.sum(axis=0), best_of(counts)
+        known, gain = np.isfinite(cohort), best_of(counts)
         self.mean, self.deviation = (prior.mean, prior.deviation) if prior else (0.0, 1.0)
         self.tail = prior.tail if prior else _DEFAULT_TAIL
         self.tail_elsewhere = prior.tail_elsewhere if prior else 0.0
@@ -53,15 +54,9 @@ class Standardiser:
             doubt *= chance / (doubt + chance)
         self._mean_prior = 1 / (1 / _PROBE_MEAN_PRIOR + doubt)
 
-        # Someone in a dark coat resembles many closely. It is their nearest who get mistaken.
-        expected = self.mean + self.deviation * gain
-        nearest = np.sort(np.where(known, cohort - expected, -np.inf), axis=0)
-        nearest = nearest[-max(1, round(_NEAREST * len(cohort))) :].mean(axis=0)
-        commonness = np.zeros(len(counts))
-        if (has := np.isfinite(nearest)).any():
-            commonness[has] = nearest[has] - nearest[has].mean()
-        shifts = _COMMONNESS * commonness * seen / (seen + _PERSON_PRIOR)
-        self._centres = (expected + shifts).astype(np.float32)
+        nearest = self._nearest(cohort, counts)
+        self._usual = float(nearest[has].mean()) if (has := np.isfinite(nearest)).any() else 0.0
+        self._centres, self._sampled = self._centres_of(cohort, counts, nearest), len(counts)
 
         if (pairs := int((known & tail_pairs).sum())) >= 50:
             measured = _tail_of(
@@ -74,10 +69,32 @@ class Standardiser:
         tail = self.tail - self.tail_margin + self.tail_elsewhere * np.asarray(elsewhere)
         return _straighten(self._centred(scores), tail)
 
+    def extended(self, cohort: Floats, counts: Integers) -> Self:
+        """With more columns. They were picked for their scores, so they set no probe's scale."""
+        other, more = (
+            copy.copy(self),
+            self._centres_of(cohort, counts, self._nearest(cohort, counts)),
+        )
+        other._centres = np.concatenate([self._centres, more])
+        return other
+
+    def _nearest(self, cohort: Floats, counts: Integers) -> Floats:
+        """Someone in a dark coat resembles many closely. It is their nearest who get mistaken."""
+        excess = cohort - (self.mean + self.deviation * best_of(counts))
+        ranked = np.sort(np.where(np.isfinite(cohort), excess, -np.inf).T, axis=1)
+        return np.asarray(ranked[:, -max(1, round(_NEAREST * len(cohort))) :].mean(axis=1))
+
+    def _centres_of(self, cohort: Floats, counts: Integers, nearest: Floats) -> Floats:
+        seen = np.isfinite(cohort).sum(axis=0)
+        commonness = np.where(np.isfinite(nearest), nearest - self._usual, 0)
+        shifts = _COMMONNESS * commonness * seen / (seen + _PERSON_PRIOR)
+        return np.asarray(self.mean + self.deviation * best_of(counts) + shifts, np.float32)
+
     def _centred(self, scores: Floats) -> Floats:
         """Each score against the probe's scores for everyone else."""
         z = (scores - self._centres) / np.float32(self.deviation)
         known = np.isfinite(z)
+        known[:, self._sampled :] = False
         # The true match is among "everyone else" for all but one, and must not set the scale.
         tame = np.where(known, z, 0).clip(-4, 4)
         others = (known.sum(axis=1, keepdims=True) - 1).clip(0).astype(np.float32)

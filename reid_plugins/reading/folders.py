@@ -27,3 +27,8 @@ def list_folder(folder: str | os.PathLike[str]) -> list[os.DirEntry[str]]:
 
 def suffix_of(path: str) -> str:
     return os.path.splitext(path)[1].lower()
+
+
+def file_of(source: str) -> str:
+    """The folders above a file may name other people, who may ask to be forgotten."""
+    return os.path.basename(source.rstrip("/\\")).encode(errors="replace").decode() or "/"

@@ -24,7 +24,7 @@ MAX_FRAMES = 32
 MAX_SILHOUETTES = 900
 _MAX_BYTES = 400_000_000
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "TIFF")
-_LONGEST_SIDE = 1024
+_LONGEST_SIDE, _THUMBNAIL_SIDE = 1024, 360
 _SMALL_FILE = 64_000
 _EXIF_ORIENTATION = 0x0112
 FilePath = str | os.PathLike[str]
@@ -78,6 +78,14 @@ def decode_image(data: bytes, longest_side: int = _LONGEST_SIDE) -> tuple[Image,
 def encode_png(pixels: Image | Mask) -> bytes:
     file = io.BytesIO()
     PIL.Image.fromarray(pixels).save(file, "PNG", compress_level=1)
+    return file.getvalue()
+
+
+def thumbnail(pixels: Image) -> bytes:
+    """A JPEG for a page."""
+    picture, file = PIL.Image.fromarray(pixels), io.BytesIO()
+    picture.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
+    picture.save(file, "JPEG", quality=88)
     return file.getvalue()
 
 

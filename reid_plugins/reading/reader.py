@@ -11,6 +11,7 @@ import numpy as np
 from ..contracts.dataset import Source
 from ..contracts.observation import Observation
 from ..contracts.sensor import Frame, ReadOptions
+from ..contracts.template_set import TemplateSet
 from ..errors import ConfigError, InputError, ReidError, explain, input_error
 from ..host import Host
 from ..tracking.detectors import Detectors
@@ -37,10 +38,17 @@ def _numbered(frames: Iterator[Frame]) -> Iterator[Frame]:
     return (replace(frame, number=number) for number, frame in enumerate(frames, 1))
 
 
+def _at_most(frames: Iterator[Frame], count: int) -> Iterator[Frame]:
+    for frame in frames:
+        if frame.number > count:
+            raise InputError(f"over the limit of {count} frames: send a shorter clip")
+        yield frame
+
+
 def label_of(source: Source) -> str:
     if isinstance(source, str | os.PathLike):
         return without_secrets(os.fspath(source))
-    return source.source if isinstance(source, Observation) else "array"
+    return source.source if isinstance(source, Observation | TemplateSet) else "array"
 
 
 class Reader:
@@ -97,6 +105,8 @@ class Reader:
                 observation = self._read_path(os.fspath(source), options, skipped)
             elif isinstance(source, Observation):
                 observation = source
+            elif isinstance(source, TemplateSet):
+                observation = Observation(camera=source.camera, time=source.time)
             elif callable(source):
                 observation = source()
                 label = observation.source
@@ -123,6 +133,9 @@ class Reader:
             raise InputError("no sensor reads this; see `reid plugins list`")
         return _numbered(self._guarded(*claim, options))
 
+    def knows_suffix(self, suffix: str) -> bool:
+        return suffix in self._suffixes or suffix in IMAGE_SUFFIXES
+
     def is_recording(self, folder: str) -> bool:
         return self._claim(folder, folder=True) is not None
 
@@ -142,6 +155,8 @@ class Reader:
         frames = self.frames(source, options)
         if self.is_live(source):
             frames = for_seconds(frames, _LIVE_SECONDS)
+        if options.most_frames:
+            frames = _at_most(frames, options.most_frames)
         return observe_one(
             follow(frames, options, self.detectors, self.is_live(source)), options.body
         )

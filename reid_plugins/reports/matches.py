@@ -15,7 +15,7 @@ def match_page(
 ) -> str:
     @functools.cache
     def portrait(name: str) -> Image | None:
-        return gallery.picture(gallery.sightings(name)[-1])
+        return gallery.picture(name)
 
     def pictures(observation: Observation) -> dict[str, Image]:
         drawn = {"seen": observation.picture()}

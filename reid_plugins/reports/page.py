@@ -1,21 +1,15 @@
 """Rendering, with every value escaped and every picture inside the page."""
 
 import base64
-import io
 
 import jinja2
-import PIL.Image
 
 from ..contracts.arrays import Image
-
-_PICTURE_SIDE = 360
+from ..reading.images import thumbnail
 
 
 def _data_url(pixels: Image) -> str:
-    picture, file = PIL.Image.fromarray(pixels), io.BytesIO()
-    picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
-    picture.save(file, "JPEG", quality=88)
-    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return f"data:image/jpeg;base64,{base64.b64encode(thumbnail(pixels)).decode()}"
 
 
 def render(template: str, **values: object) -> str:

@@ -11,7 +11,9 @@ from datetime import datetime
 from ..contracts.observation import Observation
 from ..contracts.sensor import Frame, ReadOptions
 from ..errors import ConfigError, InputError, input_error
-from ..gallery.roster import clean_name
+from ..gallery.names import clean_name
+from ..gallery.store import Record
+from ..matching.matcher import Probe
 from ..parallel import in_background
 from ..reading.addresses import without_secrets
 from ..reading.folders import list_folder
@@ -43,10 +45,30 @@ class Feed:
         return without_secrets(os.fspath(self.source))
 
     @property
+    def start(self) -> float | None:
+        return self.time.timestamp() if isinstance(self.time, datetime) else self.time
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions(detector=self.detector, calibration=self.calibration, fps=self.fps)
+
+    @property
     def name(self) -> str:
         is_file = os.path.exists(self.source)
         file = os.path.splitext(os.path.basename(os.path.abspath(self.source)))[0]
         return clean_name(self.camera or (file if is_file else self.label)[:200], "camera name")
+
+
+@dataclass(frozen=True)
+class Look:
+    """A track as described so far."""
+
+    track: str
+    is_last: bool
+    probe: Probe | None = None
+    """None if no cue could use it."""
+    record: Record | None = None
+    """Once it has ended or lasted long: it is time to settle who it is."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +80,7 @@ class Step:
     frame: Frame | None = None
     appearances: Sequence[Appearance] = ()
     whole_track: Observation | None = None
+    looks: Sequence[Look] = ()
     error: InputError | None = None
     is_last: bool = False
 
@@ -67,18 +90,17 @@ def steps_of(reader: Reader, feeds: Sequence[Feed], stop: threading.Event) -> It
     now, live, recorded = time.time(), list[Iterator[Step]](), list[Iterator[Step]]()
     for index, feed in enumerate(feeds):
         (live if reader.is_live(os.fspath(feed.source)) else recorded).append(
-            _steps(reader, index, feed, now)
+            steps_in(reader, index, feed, now)
         )
     in_order = heapq.merge(*recorded, key=lambda step: step.time)
-    return in_background([*live, in_order], 2 * len(live) or 8, stop)
+    yield from in_background([*live, in_order], 2 * len(live) or 8, stop)
 
 
-def _steps(reader: Reader, index: int, feed: Feed, now: float) -> Iterator[Step]:
+def steps_in(reader: Reader, index: int, feed: Feed, now: float) -> Iterator[Step]:
     from ..tracking.following import follow
 
     source, errors = os.fspath(feed.source), list[InputError]()
-    began = feed.time.timestamp() if isinstance(feed.time, datetime) else feed.time
-    options = ReadOptions(detector=feed.detector, calibration=feed.calibration, fps=feed.fps)
+    began, options = feed.start, feed.options
     last, first = now if began is None else began, None
     try:
         if tracks := _ready_cut(reader, source):

@@ -1,19 +1,22 @@
 """Who each track is: an enrolled person, a stranger seen before, or a new one."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..contracts.observation import Observation
-from ..contracts.template import Template
+from ..gallery.finder import Finder
+from ..gallery.names import anonymous_name
+from ..gallery.searching import WORTH_A_LOOK
+from ..gallery.store import Record
 from ..gallery.visits import Visits
-from ..matching.matcher import Matcher, Probe, entries_of
-from ..matching.result import Match, Term
+from ..matching.matcher import Probe, entries_of
+from ..matching.result import Candidate, Match, Term
 from ..matching.scoring import means_by_camera
 from ..matching.site import SiteCalibration
-from ..pipeline import Described, Pipeline
+from ..pipeline import Pipeline
+from .feeds import Look
 
 # An anonymous id is no name, so joining two strangers may go wrong this many times as often.
 _ANONYMOUS_LEEWAY = 5
@@ -29,6 +32,8 @@ class Visit:
     source: str
     start: float
     end: float
+    offset: float = 0
+    """Seconds from the start of its source."""
     is_timed: bool = True
     """False for a ready-cut track, of which nothing says who was beside it."""
     looks: int = 0
@@ -38,11 +43,13 @@ class Visit:
     """Whether its anonymous id was made for it."""
     probability: float | None = None
     cues: dict[str, Term] = field(default_factory=dict)
+    may_be: list[Candidate] = field(default_factory=list)
+    """The named people whom its last look left in doubt."""
 
 
 class Identities:
-    def __init__(self, pipeline: Pipeline, visits: Visits, matcher: Callable[[], Matcher]) -> None:
-        self._pipeline, self._visits, self._matcher = pipeline, visits, matcher
+    def __init__(self, pipeline: Pipeline, visits: Visits, finder: Finder) -> None:
+        self._pipeline, self._visits, self._finder = pipeline, visits, finder
         self._gaps: dict[str, dict[str, float]] = defaultdict(dict)
         for travel in pipeline.config.watch.travel:
             for here, there in (travel.between, travel.between[::-1]):
@@ -51,33 +58,21 @@ class Identities:
             lambda: deque(maxlen=_TRACKS_REMEMBERED)
         )
         self._finished = 0
-        # An outdated gallery is an error before the first frame, not at the first person.
-        matcher()
 
-    def look(
-        self,
-        visit: Visit,
-        observation: Observation,
-        others: Iterable[Visit],
-        *,
-        settle: bool,
-        is_last: bool,
-    ) -> None:
-        """Updates the visit. With `settle`, someone who is still nobody gets an anonymous id."""
-        item = Described("", observation)
-        item.results = {cue.name: cue.describe([observation])[0] for cue in self._pipeline.cues}
-        if not any(isinstance(each, Template) for each in item.results.values()):
+    def look(self, visit: Visit, look: Look, others: Iterable[Visit]) -> None:
+        """Updates the visit. On settling, someone who is still nobody gets an anonymous id."""
+        probe, record, is_last = look.probe, look.record, look.is_last
+        if probe is None:
             return
-        probe = Probe.of(observation, item.results, visit.start)
         visit.looks += 1
         # A recording that was watched before adds nothing.
-        if settle and not visit.is_founder and (owner := self._visits.owner_of(item.digest)):
-            visit.identity, visit.is_anonymous = owner, self._visits.is_anonymous(owner)
+        if record and not visit.is_founder and (owner := self._visits.owner_of(record.digest)):
+            visit.identity, visit.is_anonymous = owner
             visit.is_founder = not is_last
             return
         self._decide(visit, probe, self._ruled_out(visit, others), is_last)
-        if is_last or (settle and not visit.identity):
-            self._store(visit, item)
+        if record and (is_last or not visit.identity):
+            self._store(visit, replace(record, seconds=visit.end - visit.start), is_last)
         if is_last:
             self._recent[visit.camera].append((visit, probe))
             self._finished += 1
@@ -95,12 +90,13 @@ class Identities:
             ruled_out.add(visit.identity)
         match = self._match(probe, ruled_out, share)
         leader = match.candidates[0] if match.candidates else None
-        is_anonymous = leader is not None and self._visits.is_anonymous(leader.identity)
-        if is_anonymous and not visit.is_founder:
+        anonymous = self._visits.anonymous(match.candidates)
+        is_anonymous = leader is not None and leader.identity in anonymous
+        likely = (each for each in match.candidates if each.evidence >= WORTH_A_LOOK)
+        visit.may_be = [each for each in likely if each.identity not in anonymous]
+        if leader and is_anonymous and not visit.is_founder:
             # Its anonymous runners-up are most likely the same stranger, missed before.
-            doubles = {
-                c.identity for c in match.candidates[1:] if self._visits.is_anonymous(c.identity)
-            }
+            doubles = anonymous - {leader.identity}
             match = self._match(probe, ruled_out | doubles, share * _ANONYMOUS_LEEWAY)
         is_kept = leader and leader.identity == visit.identity and match.probability >= 0.5
         if leader and (is_kept or (match.identity and not (is_anonymous and visit.is_founder))):
@@ -123,7 +119,7 @@ class Identities:
     def _match(self, probe: Probe, ruled_out: set[str], share: float) -> Match:
         config = self._pipeline.config
         rate = min(0.5, config.false_match_rate * share)
-        return self._matcher().match(
+        return self._finder.match(
             [probe], 3, ruled_out, config.model_copy(update={"false_match_rate": rate})
         )[0]
 
@@ -145,16 +141,16 @@ class Identities:
             }
         )
 
-    def _store(self, visit: Visit, item: Described[str]) -> None:
+    def _store(self, visit: Visit, record: Record, is_last: bool) -> None:
         """Only the track that an anonymous id was made for is ever matched against."""
-        seconds = visit.end - visit.start
+        may_be = visit.may_be if is_last else []
         if visit.identity:
-            item.tag = visit.identity
-            if self._visits.add(item, seconds, visit.is_founder, is_new=False):
+            own = replace(record, name=visit.identity, is_reference=visit.is_founder)
+            if self._visits.add(own, is_new=False, may_be=may_be if visit.is_founder else ()):
                 return
-        item.tag = visit.identity = f"anonymous-{item.digest[:10]}"
+        visit.identity = anonymous_name(record.digest)
         visit.is_anonymous, visit.is_founder, visit.probability, visit.cues = True, True, None, {}
-        self._visits.add(item, seconds, is_reference=True, is_new=True)
+        self._visits.add(replace(record, name=visit.identity), is_new=True, may_be=may_be)
 
     def _learn(self) -> None:
         """Each camera's look, and the scores of people seen together: neither needs a label."""
@@ -174,7 +170,7 @@ class Identities:
         ]
         learned = {
             "camera_means": means,
-            "apart": self._matcher().apart(pairs[-_TRACKS_REMEMBERED:]),
+            "apart": self._finder.apart(pairs[-_TRACKS_REMEMBERED:]),
         }
         self._visits.learn(SiteCalibration.model_validate(learned))
 

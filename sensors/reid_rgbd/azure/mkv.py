@@ -72,7 +72,9 @@ def _captures(path: Path) -> Iterator[Frame]:
     import av
 
     try:
-        with av.open(str(path.absolute()), metadata_errors="replace") as container:
+        with av.open(
+            str(path.absolute()), format="matroska", metadata_errors="replace"
+        ) as container:
             yield from _paired(container, path)
     except av.FFmpegError as error:
         raise InputError(f"the recording is damaged: {error.strerror}") from None

@@ -1,0 +1,224 @@
+"""Large galleries: the scan beside FAISS, and what shortlists cost in accuracy."""
+
+import os
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from common import REID, dataset, describe, postgres, seconds, show
+from reid_plugins import Gallery, Template, TemplateSet, unit_rows
+from reid_plugins.contracts.template_set import SentTemplate
+from reid_plugins.gallery import store
+from reid_plugins.gallery.finder import Finder
+from reid_plugins.gallery.index.scan import highest
+from reid_plugins.gallery.index.shortlists import Shortlists
+from reid_plugins.gallery.packing import pack_template
+from reid_plugins.parallel import batched
+
+TEMPLATES = int(os.environ.get("REID_TEMPLATES", 1_000_000))
+_EACH, _WIDTH, _LOOKS = 4, 256, 2000
+
+
+def people(count: int, seed: int) -> np.ndarray:
+    """As with real embeddings, variance falls off by direction, and many people share a look."""
+    common, rng = np.random.default_rng(0), np.random.default_rng(seed)
+    looks = _normal(common, _LOOKS)
+    popularity = 1 / np.arange(10, _LOOKS + 10)
+    own = rng.choice(_LOOKS, count, p=popularity / popularity.sum())
+    return 0.5 * _normal(common, 1) + 0.7 * looks[own] + _normal(rng, count)
+
+
+def views(persons: np.ndarray, seed: int) -> np.ndarray:
+    return unit_rows(persons + 0.7 * _normal(np.random.default_rng(seed), len(persons)))
+
+
+def _normal(rng: np.random.Generator, count: int) -> np.ndarray:
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(_WIDTH, _WIDTH)))[0]
+    spectrum = np.arange(4, _WIDTH + 4) ** -0.4
+    return rng.standard_normal((count, _WIDTH), "f") @ (spectrum[:, None] * axes).astype("f")
+
+
+def fill(gallery: Gallery, rows) -> None:
+    """Rows of a name, a camera and templates by cue."""
+    made_by, rng = {c.name: c.fingerprint for c in gallery.pipeline.cues}, np.random.default_rng(0)
+    for batch in batched(rows, 2000):
+        records = [
+            store.Record(
+                *(name, rng.bytes(16).hex(), camera, time.time(), "made", None),
+                {c: {"fingerprint": made_by[c]} | pack_template(t) for c, t in templates.items()},
+            )
+            for name, camera, templates in batch
+        ]
+        with gallery._database.writing() as connection:
+            store.add(connection, records)
+
+
+def sent(gallery: Gallery, vector: np.ndarray) -> TemplateSet:
+    [cue] = [each for each in gallery.pipeline.cues if each.name == "clothing"]
+    return TemplateSet(templates={"clothing": SentTemplate.of(Template(vector), cue.fingerprint)})
+
+
+@contextmanager
+def _filled(location):
+    persons = people(TEMPLATES // _EACH, 1)
+    vectors = views(np.repeat(persons, _EACH, axis=0), 2)
+    with Gallery(location) as gallery:
+        rows = ((f"p{i // _EACH}", None, {"clothing": Template(v)}) for i, v in enumerate(vectors))
+        show("storing them", seconds=seconds(lambda: fill(gallery, rows), 1))
+        show("making the index", seconds=seconds(gallery.refresh, 1))
+        yield gallery, vectors, views(persons[:: len(persons) // 512][:512], 3), len(persons) // 512
+
+
+def _top_ten(gallery: Gallery):
+    """The product's shortlist, rescored from the stored templates. Gives row numbers."""
+    [cue] = [each for each in gallery.pipeline.cues if each.name == "clothing"]
+    shortlists, table = Shortlists(gallery._database, False), store.templates
+
+    def search(queries: np.ndarray) -> list[np.ndarray]:
+        with gallery._database.reading() as connection:
+            asked = store.Templates(map(Template, queries))
+            lists = shortlists.nearest(connection, cue, cue.cue, asked, 20)
+            own = store.among(table.c.observation_id, np.concatenate(lists))
+            query = table.select().with_only_columns(table.c.observation_id, table.c.data)
+            data = dict(connection.execute(query.where(own)).all())
+        exact = (
+            np.frombuffer(b"".join(map(data.get, ids)), "f").reshape(len(ids), -1) for ids in lists
+        )
+        return [i[highest(v @ q, 10)] - 1 for i, v, q in zip(lists, exact, queries, strict=True)]
+
+    return search
+
+
+def _as_used(gallery: Gallery, location, queries: np.ndarray, step: int) -> None:
+    probes = [sent(gallery, each) for each in queries[:64]]
+    gallery.identify(probes[0])
+    alone = seconds(lambda: [gallery.identify(each) for each in probes[:16]]) / 16
+    matches = []
+    together = seconds(lambda: matches.extend(gallery.identify_many(probes)), 1) / 64
+    first = np.mean([m.candidates[0].identity == f"p{i * step}" for i, m in enumerate(matches)])
+    show("identify, ms a probe", alone=1000 * alone, in_batches=1000 * together, right=first)
+    newcomers = iter(enumerate(views(people(9, 4), 5)))
+
+    def enroll_and_find() -> None:
+        number, vector = next(newcomers)
+        gallery.enroll(f"new {number}", probe := sent(gallery, vector))
+        assert gallery.identify(probe).candidates[0].identity == f"new {number}"
+
+    show("enrolling one, then finding them", ms=1000 * seconds(enroll_and_find, 9))
+    command = [*REID, "identify", next(iter(dataset("viper").samples)).source, "-g", location]
+    run = lambda: subprocess.run(command, check=True, capture_output=True)  # noqa: E731
+    show("reid identify, from start to end", seconds=seconds(run))
+    show("forget", seconds=seconds(lambda: gallery.forget("p7"), 1))
+
+
+def million() -> None:
+    """seeded vectors in a SQLite gallery, against FAISS IndexFlatIP on all cores"""
+    import faiss
+
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        location = Path(folder, "g.db")
+        gallery, vectors, queries, step = stack.enter_context(_filled(location))
+        flat, ours = faiss.IndexFlatIP(_WIDTH), _top_ten(gallery)
+        flat.add(vectors)
+        found = [rows for part in np.split(queries[:448], 7) for rows in ours(part)]
+        found += [ours(query[None])[0] for query in queries[448:]]
+        truth = flat.search(queries, 10)[1]
+        show("top ten", recall=np.mean([np.isin(a, b) for a, b in zip(truth, found, strict=True)]))
+        for label, parts in (("one query", np.split(queries[:16], 16)), ("in 64s", [queries[:64]])):
+            mine, theirs = (
+                1000 * seconds(lambda s=s, p=parts: list(map(s, p)), 5) / sum(map(len, parts))
+                for s in (ours, lambda part: flat.search(part, 10))
+            )
+            show(f"ms a query, {label}", ours=mine, faiss=theirs, ratio=theirs / mine)
+        index = sum(each.stat().st_size for each in Path(folder).glob("*.index/*"))
+        show(
+            "MB", index=index / 1e6, faiss=vectors.nbytes / 1e6, file=location.stat().st_size / 1e6
+        )
+        _as_used(gallery, location, queries, step)
+
+
+def million_in_postgres() -> None:
+    """the same vectors in PostgreSQL"""
+    with postgres("shared_buffers=2GB", "max_wal_size=8GB") as server:
+        location = server.new_database()
+        with _filled(location) as (gallery, vectors, queries, step):
+            with gallery._database.writing() as connection:
+                connection.exec_driver_sql("ANALYZE")
+            truth = [highest(vectors @ query, 10) for query in queries[:100]]
+            found = _top_ten(gallery)(queries[:100])
+            hits = [np.isin(a, b) for a, b in zip(truth, found, strict=True)]
+            show("top ten", recall=np.mean(hits))
+            _as_used(gallery, location, queries, step)
+
+
+def scans() -> None:
+    """ms a query for a million int8 vectors by other libraries: alone, and in 64s"""
+    import faiss
+    import simsimd
+    from usearch.index import MetricKind, search
+
+    from reid_plugins.gallery.index.scan import quantise
+    from reid_plugins.parallel import cores
+
+    codes = quantise(views(people(TEMPLATES, 1), 2))[0]
+    kind = faiss.ScalarQuantizer.QT_8bit_direct_signed
+    quantised = faiss.IndexScalarQuantizer(_WIDTH, kind, faiss.METRIC_INNER_PRODUCT)
+    quantised.add(codes.astype("f"))
+    for label, scan in (
+        ("FAISS IndexScalarQuantizer", lambda q: quantised.search(q.astype("f"), 10)),
+        ("USearch, exact", lambda q: search(codes, q, 10, MetricKind.IP, exact=True)),
+        ("SimSIMD, scores alone", lambda q: simsimd.cdist(codes, q, "dot", threads=cores())),
+    ):
+        alone, batch = (1000 * seconds(lambda n=n, s=scan: s(codes[:n])) / n for n in (1, 64))
+        show(label, alone=alone, in_64s=batch)
+
+
+def shortlists() -> None:
+    """Market-1501 with two cues and a fifth of its people left out: everyone, then shortlists"""
+    config = {"cues": {"clothing": {}, "stripes": {"use": "clothing", "preset": "classic"}}}
+    described = describe(labelled := dataset("market1501"), config)
+    [trial], samples = labelled.trials, labelled.samples
+    absent = set(sorted({samples[i].person for i in trial.probes})[::5])
+
+    def row(index: int) -> tuple:
+        sample, results = samples[index], described.probes[index].results
+        # Each distractor is someone else. Of the others, probes come from cameras 1 and 2.
+        name = sample.person if int(sample.person) > 0 else f"distractor {index}"
+        return name, sample.camera, {c: t for c, t in results.items() if isinstance(t, Template)}
+
+    is_early = {index: str(samples[index].camera)[-1] in "12" for index in described.probes}
+    enrolled = [
+        row(i)
+        for i in trial.gallery
+        if samples[i].person not in absent and (not is_early[i] or int(samples[i].person) <= 0)
+    ]
+    probes = [i for i in trial.probes if is_early[i]]
+    truth, names = np.array([samples[i].person for i in probes]), {each[0] for each in enrolled}
+    is_known = np.array([each in names for each in truth])
+    asked = [replace(described.probes[i], time=time.time()) for i in probes]
+    with tempfile.TemporaryDirectory() as folder, Gallery(Path(folder, "g.db"), config) as gallery:
+        fill(gallery, enrolled)
+        show(
+            "sizes",
+            templates=len(enrolled),
+            people=len(names),
+            probes=len(probes),
+            strangers=(~is_known).sum(),
+        )
+        finder = Finder(gallery._database, gallery.pipeline)
+        for label, matcher in (("everyone", finder.whole()), ("shortlists", finder)):
+            began = time.perf_counter()
+            matches = [m for batch in batched(asked, 128) for m in matcher.match(batch, 1)]
+            took = 1000 * (time.perf_counter() - began) / len(asked)
+            first = np.array([m.candidates[0].identity for m in matches]) == truth
+            named = np.array([m.identity is not None for m in matches])
+            shares = first[is_known], (first & named)[is_known], named[~is_known]
+            show(f"{label}: rank-1 / named / strangers named", *map(np.mean, shares), ms=took)
+
+
+PARTS = million, million_in_postgres, scans, shortlists

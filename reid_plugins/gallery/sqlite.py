@@ -1,0 +1,83 @@
+"""A gallery in one SQLite file."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from ..errors import ConfigError, StoreError, explain
+
+_WAIT_FOR_LOCK_SECONDS = 600
+
+
+class Sqlite:
+    begin_reading = begin_looking = "BEGIN"
+    begin_writing = begin_migrating = "BEGIN IMMEDIATE"
+
+    def __init__(self, location: str, create: bool) -> None:
+        path = Path(location.removeprefix("sqlite:///")).expanduser()
+        path = path / "gallery.db" if path.is_dir() else path
+        self.label, self.path = str(path), path.resolve()
+        self.place = str(self.path)
+        self.index_folder = self.path.with_name(f"{self.path.name}.index")
+        self._copy: tempfile.TemporaryDirectory[str] | None = None
+        if create:
+            self._create_private_file()
+        elif not self.path.exists():
+            raise ConfigError(f"{self.label}: no such gallery; `reid enroll` makes one")
+        self.engine = sa.create_engine(
+            sa.URL.create("sqlite", database=str(self.path)),
+            connect_args={"timeout": _WAIT_FOR_LOCK_SECONDS, "isolation_level": None},
+            hide_parameters=True,
+            max_overflow=-1,
+        )
+        sa.event.listen(self.engine, "connect", _prepare_connection)
+
+    @property
+    def is_writable(self) -> bool:
+        return not self._copy and all(os.access(p, os.W_OK) for p in (self.path, self.path.parent))
+
+    def close(self) -> None:
+        self.engine.dispose()
+        if self._copy:
+            self._copy.cleanup()
+
+    def claim(self) -> None:
+        """An empty file is about to become a gallery."""
+        self.path.chmod(0o600)
+        shutil.rmtree(self.index_folder, ignore_errors=True)
+
+    def copied(self) -> Self:
+        """A private copy in its place, for an older format that is to be read but not changed."""
+        folder = tempfile.TemporaryDirectory()
+        copy = type(self)(os.path.join(folder.name, "copy.db"), create=True)
+        copy.label, copy._copy = self.label, folder
+        with closing(sqlite3.connect(self.path)) as old, closing(sqlite3.connect(copy.path)) as new:
+            old.backup(new)
+        self.close()
+        return copy
+
+    def rewrite(self) -> None:
+        # secure_delete zeroes a deleted row, but not the stale copies that page splits leave.
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+
+    def _create_private_file(self) -> None:
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.touch(mode=0o600, exist_ok=False)
+        except FileExistsError:
+            pass
+        except OSError as error:
+            raise StoreError(f"{self.label}: {explain(error)}") from None
+
+
+def _prepare_connection(connection: Any, _: object) -> None:
+    # The default rollback journal stays: a write-ahead log would hold on to erased pages.
+    for pragma in ("foreign_keys = ON", "secure_delete = ON", "cache_size = -32000"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,1 @@
+"""The HTTP service and its review page: a thin layer over `Gallery`."""

@@ -1,0 +1,173 @@
+"""Enrolling, identifying and searching: from uploads, or from an edge device's templates."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Form, Query, UploadFile
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..contracts.dataset import Source
+from ..contracts.template_set import TemplateSet
+from ..errors import InputError
+from ..gallery.api import Hints
+from ..gallery.enrolling import Enrollment
+from ..gallery.names import clean_name
+from ..hints import Kind, hints_of
+from ..matching.result import Match
+from ..reading.folders import file_of
+from ..times import when
+from .context import Call, Text, take_turn
+from .people import Seen
+from .uploads import received, without_folder
+
+router = APIRouter(prefix="/api", tags=["matching"], dependencies=[Depends(take_turn)])
+Top = Annotated[int, Field(ge=1, le=100)]
+_REVIEW = "Keep the probe for a reviewer if it is undecided. Takes an admin token."
+
+
+class Upload(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    files: list[UploadFile] = Field(min_length=1, description="Pictures, a clip or a recording.")
+    camera: Text | None = None
+    time: Text | None = Field(default=None, description="ISO 8601 or Unix seconds.")
+    kind: Kind = Kind.crop
+    body: Text | None = Field(default=None, description="Which person, if there are several.")
+
+    def hints(self, call: Call) -> Hints:
+        given = hints_of(self.camera or None, self.time or None, self.body or None, self.kind)
+        return given | {"most_frames": call.service.limits.frames}
+
+
+class EnrollUpload(Upload):
+    name: Text
+    sequence: bool = Field(default=False, description="The pictures are frames of one walk.")
+
+
+class SearchUpload(Upload):
+    top: Top = 5
+
+
+class IdentifyUpload(SearchUpload):
+    review: bool = Field(default=False, description=_REVIEW)
+
+
+class EnrollTemplates(TemplateSet):
+    name: Text
+
+
+@dataclass(frozen=True)
+class Enrolled(Enrollment):
+    failed: list[str]
+    """Why each of the other files was not."""
+
+
+@dataclass(frozen=True)
+class Answer(Match):
+    review: int | None
+    """The sighting that now waits for a verdict."""
+
+
+class Found(Seen):
+    identity: str
+    evidence: float
+
+
+class Searched(BaseModel):
+    match: Match
+    sightings: list[Found]
+
+
+@router.post("/enroll")
+def enroll(
+    call: Call, form: Annotated[EnrollUpload, Form(media_type="multipart/form-data")]
+) -> Enrolled:
+    """Add an observation of a person for each file. What was enrolled before adds nothing."""
+    with received(call.gallery.pipeline.reader, form.files, form.sequence) as sources:
+        done = _enroll(call, form.name, sources, form.hints(call))
+        folder = sources[0] if os.path.isdir(sources[0]) else os.path.dirname(sources[0])
+        return replace(done, failed=[without_folder(each, folder) for each in done.failed])
+
+
+@router.post("/identify")
+def identify(
+    call: Call, form: Annotated[IdentifyUpload, Form(media_type="multipart/form-data")]
+) -> Answer:
+    """Who this is. All the files are one probe."""
+    with received(call.gallery.pipeline.reader, form.files, as_one=True) as [source]:
+        return _identify(call, source, form.top, form.review, form.hints(call))
+
+
+@router.post("/search")
+def search(
+    call: Call, form: Annotated[SearchUpload, Form(media_type="multipart/form-data")]
+) -> Searched:
+    """Where and when this person was seen; without a match, the likely candidates' sightings."""
+    with received(call.gallery.pipeline.reader, form.files, as_one=True) as [source]:
+        return _search(call, source, form.top, form.hints(call))
+
+
+@router.post("/templates/enroll")
+def enroll_templates(call: Call, sent: EnrollTemplates) -> Enrolled:
+    """The body is a line of `reid describe`, with a name added."""
+    return _enroll(call, sent.name, [sent], {})
+
+
+@router.post("/templates/identify")
+def identify_templates(
+    call: Call,
+    sent: TemplateSet,
+    top: Top = 5,
+    review: Annotated[bool, Query(description=_REVIEW)] = False,
+) -> Answer:
+    """The body is a line of `reid describe`."""
+    return _identify(call, sent, top, review, {})
+
+
+@router.post("/templates/search")
+def search_templates(call: Call, sent: TemplateSet, top: Top = 5) -> Searched:
+    """The body is a line of `reid describe`."""
+    return _search(call, sent, top, {})
+
+
+def _enroll(call: Call, name: str, sources: Sequence[Source], hints: Hints) -> Enrolled:
+    failures, name = list[InputError](), clean_name(name)
+    done = call.gallery.enroll(name, *sources, on_error=failures.append, **hints)
+    if not done.people:
+        raise InputError("; ".join(map(str, failures[:10])))
+    event = _event("enrolled", name, sources[0], hints)
+    call.audit("enroll", [name], f"{done.added} added", [event] if done.added else [])
+    return Enrolled(**asdict(done), failed=list(map(str, failures)))
+
+
+def _identify(call: Call, source: Source, top: int, review: bool, hints: Hints) -> Answer:
+    if review:
+        call.need_admin()
+        match, sighting = call.gallery.identify_or_ask(source, top=top, **hints)
+    else:
+        match, sighting = call.gallery.identify(source, top=top, **hints), None
+    event = _event("identified", match.identity, source, hints) | {"probability": match.probability}
+    about = [each.identity for each in match.candidates[:1] if match.decision != "unknown"]
+    call.audit("identify", about, match.decision, [event] if match.identity else [])
+    call.service.metrics.decisions.labels(match.decision).inc()
+    return Answer(**vars(replace(match, source=file_of(match.source))), review=sighting)
+
+
+def _search(call: Call, source: Source, top: int, hints: Hints) -> Searched:
+    search = call.gallery.search(source, top=top, **hints)
+    call.audit("search", sorted({each.identity for each, _ in search.found}), search.match.decision)
+    found = [
+        Found(identity=each.identity, evidence=each.evidence, **vars(seen))
+        for each, seen in search.found
+    ]
+    return Searched(
+        match=replace(search.match, source=file_of(search.match.source)), sightings=found
+    )
+
+
+def _event(kind: str, identity: str | None, source: Source, hints: Hints) -> dict[str, Any]:
+    camera = source.camera if isinstance(source, TemplateSet) else hints.get("camera")
+    return {"event": kind, "identity": identity, "camera": camera, "time": when(time.time())}

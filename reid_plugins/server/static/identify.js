@@ -1,0 +1,64 @@
+// Drop in a photo or clip, and see who it may be.
+import { request } from "./api.js";
+import { ask, button, complain, h, linkTo, picture, pictureOf } from "./dom.js";
+import { candidates, explanation } from "./evidence.js";
+import { sightings } from "./people.js";
+
+export function identify(about) {
+  const camera = h("input", { placeholder: "Camera (optional)", ariaLabel: "Camera" });
+  const kinds = { crop: "Whole person", face: "Face", silhouette: "Silhouettes" };
+  const kind = h("select", { ariaLabel: "What it shows" }, Object.entries(kinds).map(([value, label]) => h("option", { value }, label)));
+  const body = h("input", { placeholder: "Body, if several", ariaLabel: "Body", size: 14 });
+  const input = h("input", { type: "file", multiple: true });
+  const drop = h("label.drop", input, h("b", "Drop a photo or clip here"), ", or choose one",
+    h("p.note", `Several pictures count as one walk. Up to ${about.limits.upload_bytes / 1e6} MB.`));
+  const results = h(".results", { ariaLive: "polite" });
+
+  async function take(files) {
+    if (!files.length) return;
+    const hints = { camera: camera.value, kind: kind.value, body: body.value };
+    const send = async (action, more) => {
+      const form = new FormData();
+      for (const file of files) form.append("files", file);
+      for (const [key, value] of Object.entries({ ...hints, ...more })) form.append(key, value);
+      return (await request(action, { method: "POST", body: form })).json();
+    };
+    const waiting = h("section", h("p.note", "Working…"));
+    complain(null);
+    results.replaceChildren(waiting);
+    try {
+      if (files.reduce((sum, file) => sum + file.size, 0) > about.limits.upload_bytes) throw new Error("That is over the size limit.");
+      waiting.replaceWith(answer(await send("identify", { top: 3, review: about.role === "admin" }), files, send));
+    } catch (error) {
+      waiting.remove();
+      complain(error);
+    }
+  }
+
+  input.onchange = () => { take([...input.files]); input.value = ""; };
+  drop.ondragover = (event) => { event.preventDefault(); drop.classList.add("over"); };
+  drop.ondragleave = () => drop.classList.remove("over");
+  drop.ondrop = (event) => { event.preventDefault(); drop.classList.remove("over"); take([...event.dataTransfer.files]); };
+  return [h("section", drop, h(".row", camera, kind, body)), results];
+}
+
+function answer(match, files, send) {
+  const verdict = match.identity ? `${match.identity}, probability ${match.probability.toFixed(2)}` : match.decision;
+  const more = h(".more");
+  const search = button("", "Where seen", async () => {
+    const found = (await send("search", {})).sightings;
+    more.replaceChildren(...[found.length ? sightings(found) : h("p.note", "No sighting resembles this.")].flat());
+  });
+  const enroll = button(".admin", "Enroll as…", async () => {
+    const name = await ask("Who is this?", "Enroll", match.identity ?? "");
+    if (name) await send("enroll", { name, sequence: true }).then(() => more.replaceChildren("Enrolled as ", linkTo(name), "."));
+  });
+  const photo = files.find((file) => file.type.startsWith("image/"));
+  const probe = match.review ? picture(`sightings/${match.review}/picture`) : photo && pictureOf(photo);
+  const asked = match.candidates.filter((each, place) => each.evidence > 0 || !place);
+  return h("section",
+    h(".row", h("h2", match.source, " ", h(`span.tag.${match.decision}`, verdict)), search, enroll),
+    h(".comparison", probe, candidates(match.candidates, match.review, asked)),
+    h(".abstained.note", Object.entries(match.abstained).map(([cue, why]) => h("p", `No ${cue}: ${why}`))),
+    explanation(), more);
+}

@@ -1,0 +1,54 @@
+"""Uploaded files as sources. They lie in a private folder for as long as the request lasts."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from fastapi import UploadFile
+
+from ..errors import InputError
+from ..reading.folders import suffix_of
+from ..reading.images import IMAGE_SUFFIXES
+from ..reading.reader import Reader
+
+
+@contextmanager
+def received(reader: Reader, files: Sequence[UploadFile], as_one: bool) -> Iterator[list[str]]:
+    """A path for each observation. Errors inside name the files as the client did."""
+    with tempfile.TemporaryDirectory(prefix="reid-") as private:
+        os.mkdir(folder := os.path.join(private, "upload"))
+        try:
+            for file in files:
+                _save(file, folder, reader)
+            sources = reader.sources_in(folder) or [os.path.join(folder, os.listdir(folder)[0])]
+            if as_one and len(sources) > 1:
+                if any(suffix_of(each) not in IMAGE_SUFFIXES for each in sources):
+                    raise InputError("send one recording, or the frames of one sequence")
+                sources = [folder]
+            yield sources
+        except InputError as error:
+            raise InputError(without_folder(str(error), folder)) from None
+
+
+def without_folder(text: str, folder: str) -> str:
+    return text.replace(folder + os.sep, "").replace(os.path.dirname(folder) + os.sep, "")
+
+
+def _save(file: UploadFile, folder: str, reader: Reader) -> None:
+    base = re.split(r"[/\\]", file.filename or "")[-1]
+    name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", base).lstrip(". ") or "file"
+    name = name.encode(errors="replace")[-200:].decode(errors="ignore")
+    # Clients often send a picture under a name such as "blob"; its content tells its format.
+    if not reader.knows_suffix(suffix_of(name)):
+        name += ".png"
+    stem, suffix = os.path.splitext(name)
+    twins = 0
+    while os.path.exists(
+        path := os.path.join(folder, f"{stem}~{twins}{suffix}" if twins else name)
+    ):
+        twins += 1
+    with open(path, "xb") as target:
+        shutil.copyfileobj(file.file, target)

@@ -1,0 +1,71 @@
+"""Gathers each track's appearances in one feed, and describes them as the evidence builds up.
+
+It needs no gallery, so it can run on another machine.
+"""
+
+import os
+from dataclasses import dataclass, field, replace
+
+from ..contracts.observation import Observation
+from ..contracts.template import Template
+from ..gallery.enrolling import record_of
+from ..matching.matcher import Probe
+from ..pipeline import Described, Pipeline
+from ..tracking.collecting import Collector
+from ..tracking.tracker import LOST_SECONDS
+from .feeds import Feed, Look, Step
+
+_FIRST_LOOK, _LONGEST_WAIT, _SETTLING_SECONDS = 1.0, 60.0, 30.0
+_FEWEST_CLEAR_FRAMES = 2
+
+
+@dataclass
+class _Track:
+    start: float
+    end: float
+    collector: Collector = field(default_factory=Collector)
+    next_look: float = _FIRST_LOOK
+
+
+class Looker:
+    def __init__(self, pipeline: Pipeline, feed: Feed) -> None:
+        self._pipeline, self._camera, self._source = pipeline, feed.name, feed.label
+        self._tracks: dict[str, _Track] = {}
+
+    def take(self, step: Step) -> Step:
+        """The step, with the looks that are due."""
+        if whole := step.whole_track:
+            observation = whole.stamped(self._camera, step.time, whole.source)
+            look = self._described(os.path.basename(whole.source), observation, True, True)
+            return replace(step, whole_track=None, looks=[look])
+        looks = []
+        for seen in step.appearances:
+            if seen.track not in self._tracks:
+                self._tracks[seen.track] = _Track(step.time, step.time)
+            track = self._tracks[seen.track]
+            track.end = step.time
+            track.collector.add(step.elapsed, seen)
+            if (seconds := step.time - track.start) >= track.next_look:
+                track.next_look = seconds + min(2 * seconds, _LONGEST_WAIT)
+                looks.append(self._look(seen.track, is_last=False))
+        for name, track in list(self._tracks.items()):
+            if step.is_last or step.time - track.end > LOST_SECONDS + 0.5:
+                looks.append(self._look(name, is_last=True))
+        return replace(step, looks=looks)
+
+    def _look(self, name: str, is_last: bool) -> Look:
+        track = self._tracks.pop(name) if is_last else self._tracks[name]
+        if track.collector.clear_frames < _FEWEST_CLEAR_FRAMES:
+            return Look(name, is_last)
+        observation = track.collector.observation(None)
+        observation = observation.stamped(self._camera, track.start, self._source)
+        settle = is_last or track.end - track.start >= _SETTLING_SECONDS
+        return self._described(name, observation, settle, is_last)
+
+    def _described(self, name: str, observation: Observation, settle: bool, is_last: bool) -> Look:
+        results = {cue.name: cue.describe([observation])[0] for cue in self._pipeline.cues}
+        if not any(isinstance(each, Template) for each in results.values()):
+            return Look(name, is_last)
+        item = Described("", observation, results)
+        record = record_of(item, self._pipeline, 0) if settle else None
+        return Look(name, is_last, Probe.of(observation, results, 0), record)
