@@ -179,46 +179,37 @@ def scans() -> None:
 
 
 def shortlists() -> None:
-    """Market-1501 with two cues and a fifth of its people left out: everyone, then shortlists"""
+    """Market-1501 with two cues: rank-1 / named / strangers named, of everyone and of shortlists"""
     config = {"cues": {"clothing": {}, "stripes": {"use": "clothing", "preset": "classic"}}}
     described = describe(labelled := dataset("market1501"), config)
     [trial], samples = labelled.trials, labelled.samples
+    # A fifth of the people are strangers. One camera of each gives the probes, and is not enrolled.
     absent = set(sorted({samples[i].person for i in trial.probes})[::5])
+    shuffled = np.random.default_rng(0).permutation(trial.probes)[::-1]
+    held = {samples[i].person: samples[i].camera for i in shuffled}
+    is_held = {i: held.get(samples[i].person) == samples[i].camera for i in described.probes}
+    probes = [i for i in trial.probes if is_held[i]]
+    truth = np.array([samples[i].person for i in probes])
+    is_known = ~np.isin(truth, list(absent))
+    asked = [replace(described.probes[i], time=time.time()) for i in probes]
 
     def row(index: int) -> tuple:
         sample, results = samples[index], described.probes[index].results
-        # Each distractor is someone else. Of the others, probes come from cameras 1 and 2.
         name = sample.person if int(sample.person) > 0 else f"distractor {index}"
         return name, sample.camera, {c: t for c, t in results.items() if isinstance(t, Template)}
 
-    is_early = {index: str(samples[index].camera)[-1] in "12" for index in described.probes}
-    enrolled = [
-        row(i)
-        for i in trial.gallery
-        if samples[i].person not in absent and (not is_early[i] or int(samples[i].person) <= 0)
-    ]
-    probes = [i for i in trial.probes if is_early[i]]
-    truth, names = np.array([samples[i].person for i in probes]), {each[0] for each in enrolled}
-    is_known = np.array([each in names for each in truth])
-    asked = [replace(described.probes[i], time=time.time()) for i in probes]
-    with tempfile.TemporaryDirectory() as folder, Gallery(Path(folder, "g.db"), config) as gallery:
-        fill(gallery, enrolled)
-        show(
-            "sizes",
-            templates=len(enrolled),
-            people=len(names),
-            probes=len(probes),
-            strangers=(~is_known).sum(),
-        )
-        finder = Finder(gallery._database, gallery.pipeline)
-        for label, matcher in (("everyone", finder.whole()), ("shortlists", finder)):
-            began = time.perf_counter()
-            matches = [m for batch in batched(asked, 128) for m in matcher.match(batch, 1)]
-            took = 1000 * (time.perf_counter() - began) / len(asked)
-            first = np.array([m.candidates[0].identity for m in matches]) == truth
-            named = np.array([m.identity is not None for m in matches])
-            shares = first[is_known], (first & named)[is_known], named[~is_known]
-            show(f"{label}: rank-1 / named / strangers named", *map(np.mean, shares), ms=took)
+    rows = [row(i) for i in trial.gallery if samples[i].person not in absent and not is_held[i]]
+    for enrolled in ([each for each in rows if each[0].isdecimal()], rows):
+        with tempfile.TemporaryDirectory() as at, Gallery(Path(at, "g.db"), config) as gallery:
+            fill(gallery, enrolled)
+            show("gallery", observations=len(enrolled), people=len({e[0] for e in enrolled}))
+            finder = Finder(gallery._database, gallery.pipeline)
+            for label, matcher in (("everyone", finder.whole()), ("shortlists", finder)):
+                matches = [m for batch in batched(asked, 128) for m in matcher.match(batch, 1)]
+                first = np.array([m.candidates[0].identity for m in matches]) == truth
+                named = np.array([m.identity is not None for m in matches])
+                shares = first[is_known], (first & named)[is_known], named[~is_known]
+                show(label, *map(np.mean, shares))
 
 
 PARTS = million, million_in_postgres, scans, shortlists

@@ -72,7 +72,7 @@ class Config(Options):
     fusion: Annotated[FusionConfig, _EmptyIfNull] = FusionConfig()
     false_match_rate: float = Field(default=0.01, gt=0, lt=1)
     enrolled_prior: float = Field(default=0.5, gt=0, lt=1)
-    shortlist: int = Field(default=200, ge=10, le=10_000)
+    shortlist: int = Field(default=100, ge=10, le=10_000)
     keep_observations: bool = True
     retention: Duration | None = None
     watch: Annotated[WatchConfig, _EmptyIfNull] = WatchConfig()

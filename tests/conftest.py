@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from helpers import CLASSIC, reid, write_people
 from reid_plugins import Gallery, Pipeline
+from servers import Postgres
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -53,9 +54,26 @@ def people():
     return write_people(Path("people"), 10)
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    if not Postgres.is_installed():
+        pytest.skip("PostgreSQL with pgvector is not on the PATH")
+    with Postgres("fsync=off") as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request, monkeypatch):
+    """A place for a gallery in each store, which commands use too."""
+    is_file = request.param == "sqlite"
+    place = "gallery.db" if is_file else request.getfixturevalue("postgres").new_database()
+    monkeypatch.setenv("REID_GALLERY", place)
+    return place
+
+
 @pytest.fixture
-def gallery(people):
-    with Gallery("gallery.db", CLASSIC) as opened:
+def gallery(people, location):
+    with Gallery(location, CLASSIC) as opened:
         opened.enroll_folder(people)
         yield opened
 

@@ -1,12 +1,16 @@
 """Drawn people, and the command line."""
 
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import onnx
 import PIL.Image
+import pytest
 from onnx import TensorProto, helper
 from typer.testing import CliRunner
 
@@ -86,3 +90,30 @@ def write_pooling_network(path, shape):
         helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), path
     )
     return path
+
+
+sqlite_only = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
+
+
+def query(sql, location):
+    """Straight to the database, past the product."""
+    connect = __import__("psycopg").connect if "://" in location else sqlite3.connect
+    with closing(connect(location)) as connection:
+        cursor = connection.execute(sql)
+        rows = cursor.fetchall() if cursor.description else []
+        connection.commit()
+    return rows
+
+
+def stored_bytes(location):
+    """All of a gallery's files. Of PostgreSQL, that leaves out the write-ahead log."""
+    if "://" in location:
+        query("checkpoint", location)
+        own = "oid from pg_database where datname = current_database()"
+        [(folder,)] = query(
+            f"select current_setting('data_directory') || '/base/' || {own}", location
+        )
+        files = Path(folder).iterdir()
+    else:
+        files = [*Path().glob(f"{location}*"), *Path().glob(f"{location}.index/*")]
+    return b"".join(each.read_bytes() for each in files if each.is_file())

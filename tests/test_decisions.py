@@ -11,14 +11,14 @@ from reid_plugins import Gallery, Observation, Template, evaluate
 DAY = 86400
 
 
-def test_clothing_fades_with_time_unless_told_otherwise(gallery):
+def test_clothing_fades_with_time_unless_told_otherwise(gallery, location):
     def evidence(gallery, days):
         return gallery.identify(crop(1, 5), time=time.time() + days * DAY).candidates[0].evidence
 
     assert evidence(gallery, 0) > evidence(gallery, 1) > evidence(gallery, 3)
     assert abs(evidence(gallery, 14)) < 0.01
     with Gallery(
-        "gallery.db", {"cues": {"clothing": {"preset": "classic", "lifetime": "forever"}}}
+        location, {"cues": {"clothing": {"preset": "classic", "lifetime": "forever"}}}
     ) as same:
         assert evidence(same, 14) == pytest.approx(evidence(gallery, 0), abs=0.01)
 
@@ -42,9 +42,9 @@ def test_a_poorer_crop_is_weaker_evidence(gallery):
     assert clear.evidence > poor.evidence
 
 
-def test_a_required_cue(gallery):
+def test_a_required_cue(gallery, location):
     config = {"cues": CLASSIC["cues"] | {"gait": {"required": True}}}
-    with Gallery("gallery.db", config) as strict:
+    with Gallery(location, config) as strict:
         match = strict.identify(crop(1, 5))
     assert (match.decision, match.candidates[0].identity) == ("undecided", "person-1")
 

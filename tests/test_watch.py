@@ -8,16 +8,11 @@ import av
 import numpy as np
 import pytest
 
-from helpers import CLASSIC, REID, crop, reid, reid_json, save
-from reid_plugins import Feed, Gallery
-from videos import crossing, pictures, write_boxes, write_video
+from helpers import CLASSIC, REID, crop, reid, reid_json, save, stored_bytes
+from reid_plugins import Gallery
+from videos import crossing, feed, pictures, write_video
 
 NOON = 1_700_000_000
-
-
-def feed(name, seconds, *walks, **options):
-    video = write_video(Path(f"{name}.mp4"), pictures(seconds, *walks))
-    return Feed(video, detector=write_boxes(Path(f"{name}.txt"), seconds, *walks), **options)
 
 
 def who(gallery, *feeds):
@@ -38,9 +33,9 @@ def test_a_return_after_five_minutes_at_another_camera_is_the_same_identity(gall
     ]
 
 
-def test_an_enrolled_person_is_named_and_their_templates_stay_as_enrolled(gallery):
+def test_an_enrolled_person_is_named_and_their_templates_stay_as_enrolled(gallery, location):
     before = gallery.identify(crop(3, 5), time=NOON + 9e7).candidates
-    with Gallery("gallery.db", CLASSIC | {"false_match_rate": 0.1}) as lenient:
+    with Gallery(location, CLASSIC | {"false_match_rate": 0.1}) as lenient:
         events = list(lenient.watch(feed("door", 6, crossing(3, 0))))
     assert [each.event for each in events] == ["appeared", "identified", "left"]
     assert (events[1].identity, events[1].anonymous) == ("person-3", False)
@@ -49,8 +44,8 @@ def test_an_enrolled_person_is_named_and_their_templates_stay_as_enrolled(galler
     assert gallery.identify(crop(3, 5), time=NOON + 9e7).candidates == before
 
 
-def test_two_seen_together_are_never_one(gallery):
-    with Gallery("gallery.db", CLASSIC | {"false_match_rate": 0.1}) as lenient:
+def test_two_seen_together_are_never_one(gallery, location):
+    with Gallery(location, CLASSIC | {"false_match_rate": 0.1}) as lenient:
         twins = sorted(who(lenient, feed("door", 7, crossing(3, 0, 5), crossing(3, 1, 105))))
     assert twins[0].startswith("anonymous")
     assert twins[1] == "person-3"
@@ -68,13 +63,13 @@ def test_tracks_keep_their_person_through_a_crossing(gallery):
 
 
 @pytest.mark.parametrize(("travel", "is_same"), [("10s", True), ("2m", False)])
-def test_nobody_travels_faster_than_the_config_allows(gallery, travel, is_same):
+def test_nobody_travels_faster_than_the_config_allows(gallery, travel, is_same, location):
     config = CLASSIC | {"watch": {"travel": [{"between": ["door", "yard"], "at_least": travel}]}}
     feeds = [
         feed(name, 6, crossing(30, 0), time=NOON + at) for name, at in (("door", 0), ("yard", 60))
     ]
     write_video(Path("yard.mp4"), (each // 8 * 8 for each in pictures(6, crossing(30, 0))))
-    with Gallery("gallery.db", config) as strict:
+    with Gallery(location, config) as strict:
         assert (len(set(who(strict, *feeds))) == 1) == is_same
 
 
@@ -85,16 +80,16 @@ def test_watching_a_file_again_adds_nothing(gallery):
     assert sum(each.observations for each in gallery.people()) == 22
 
 
-def test_strangers_expire_unless_named(gallery, monkeypatch):
+def test_strangers_expire_unless_named(gallery, location, monkeypatch):
     kept, gone = who(gallery, feed("door", 7, crossing(30, 0, 5), crossing(31, 1, 105)))
     gallery.rename(kept, "Ana")
     gallery.export("backup.db")
     now = time.time()
     for hours, count in ((23, 12), (25, 11)):
         monkeypatch.setattr(time, "time", lambda hours=hours: now + hours * 3600)
-        for file in ("gallery.db", "backup.db"):
+        for file in (location, "backup.db"):
             assert len(reid_json("gallery", "list", "-g", file)[0]) == count
-    assert gone.encode() not in Path("gallery.db").read_bytes()
+    assert gone.encode() not in stored_bytes(location)
 
 
 def test_people_seen_together_calibrate_the_site(gallery):

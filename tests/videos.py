@@ -1,12 +1,14 @@
 """Drawn people who cross a fixed scene, with their true boxes."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 
 from helpers import crop
+from reid_plugins import Feed
 
 WIDTH, HEIGHT, FPS = 320, 200, 10
 SCENE = cv2.resize(
@@ -67,3 +69,8 @@ def write_video(path, frames, times=None, **metadata):
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def feed(name, seconds, *walks, **options):
+    video = write_video(Path(f"{name}.mp4"), pictures(seconds, *walks))
+    return Feed(video, detector=write_boxes(Path(f"{name}.txt"), seconds, *walks), **options)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -40,6 +41,18 @@ class Templates:
 
     def __init__(self, templates: Iterable[Template]) -> None:
         self._templates = list(templates)
+
+    @classmethod
+    def stacked(cls, data: Floats, quality: Floats) -> Self:
+        """One template for each row, checked all at once, which is several times faster."""
+        data = frozen(data, np.float32)
+        if not (np.isfinite(data).all() and ((quality >= 0) & (quality <= 1)).all()):
+            raise ValueError("a template must hold finite numbers, and a quality of 0 to 1")
+        made = cls(object.__new__(Template) for _ in data)
+        for template, row, own in zip(made, data, quality.tolist(), strict=True):
+            vars(template).update(data=row, quality=own)
+        vars(made)["data"] = data
+        return made
 
     def __len__(self) -> int:
         return len(self._templates)

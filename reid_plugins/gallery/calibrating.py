@@ -16,7 +16,6 @@ from ..matching.scoring import means_by_camera
 from ..matching.site import SiteCalibration
 from ..pipeline import Job, OnError, Pipeline, Progress
 from . import store
-from .packing import unpack_template
 from .schema import observations, reviews, templates
 
 _MOST_PEOPLE = 1000
@@ -47,7 +46,7 @@ def described_gallery(
     rows = {}
     for row in connection.execute(query.order_by(observations.c.id)):
         rows[row.id] = row
-        results[row.id][row.cue] = unpack_template(row.quality, row.shape, row.data)
+        results[row.id][row.cue] = store.unpacked(row.cue, [(row.quality, row.shape, row.data)])[0]
     samples = [Sample(row.source, str(row.person_id), row.camera) for row in rows.values()]
     probes = (Probe(row.source, row.camera, row.time, results[id_]) for id_, row in rows.items())
     described = DescribedSet(pipeline, Dataset(samples, [], ""), dict(enumerate(probes)))

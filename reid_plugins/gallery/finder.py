@@ -19,9 +19,11 @@ from .database import Database, state_of
 from .index.shortlists import Shortlists
 from .roster import read_calibration
 
-_PROBES_A_BATCH = 32
+_PROBES_A_BATCH, _MANY = 32, 16
 # A sample is drawn anew once a cue's templates have grown by this share.
 _GROWTH = 0.02
+_Extension = tuple[Matcher, Integers, dict[int, int]]
+"""The sample and then more people; where each of those is in the sample; their order, by id."""
 
 
 @dataclass
@@ -35,6 +37,7 @@ class _View:
     """None if it holds everyone."""
     sizes: dict[str, float] = field(default_factory=dict)
     """About how many templates each cue had."""
+    everyone: _Extension | None = None
 
 
 class Finder:
@@ -104,21 +107,30 @@ class Finder:
         found: list[list[Integers]] = [[] for _ in probes]
         for cue, (rows, fitted, queries) in view.matcher.queries(probes).items():
             nearest = self._shortlists.nearest(connection, cue, fitted, queries, count)
-            for row, ids in zip(rows, nearest, strict=True):
-                found[row].append(ids)
+            for row, best in zip(rows, nearest, strict=True):
+                found[row].append(best)
         seen = [np.concatenate([np.empty(0, int), *own]).tolist() for own in found]
         owners = store.owners(connection, {id_ for own in seen for id_ in own})
-        cues = self._pipeline.cues
-        roll, entries = store.load(connection, cues, self._sightings, set(owners.values()))
-        matcher, twins = view.matcher.extended(list(roll.values()), entries)
-        column = {person: index for index, person in enumerate(roll)}
+        # Many probes soon ask for everyone, whom it is cheaper to load once.
+        is_many = len(probes) == _PROBES_A_BATCH and len(owners) > sum(view.sizes.values()) / _MANY
+        if is_many and not view.everyone:
+            view.everyone = self._extension(connection, view, None)
+        own = view.everyone if len(probes) > 1 else None
+        matcher, twins, column = own or self._extension(connection, view, set(owners.values()))
         crowd = np.zeros((len(probes), len(matcher.names)))
         crowd[:, : len(view.stands_for)] = view.stands_for
-        for row, own in zip(crowd, seen, strict=True):
-            listed = np.array([column[owners[i]] for i in own if owners.get(i) in column], int)
+        for row, ids in zip(crowd, seen, strict=True):
+            listed = np.array([column[owners[i]] for i in ids if owners.get(i) in column], int)
             row[len(view.stands_for) + listed] = 1
             row[twins[listed][twins[listed] >= 0]] = 0
         return matcher, crowd
+
+    def _extension(
+        self, connection: sa.Connection, view: _View, people: set[int] | None
+    ) -> _Extension:
+        roll, entries = store.load(connection, self._pipeline.cues, self._sightings, people)
+        matcher, twins = view.matcher.extended(list(roll.values()), entries)
+        return matcher, twins, {person: index for index, person in enumerate(roll)}
 
     def _current(self, connection: sa.Connection) -> _View:
         state = state_of(connection)
@@ -126,7 +138,8 @@ class Finder:
         if not self._view or (self._checked != state.number and self._is_stale(connection)):
             self._view = None
             self._view = self._load(connection, state.number, state.erased)
-        self._checked = state.number
+        if self._checked != state.number:
+            self._checked, self._view.everyone = state.number, None
         return self._view
 
     def _is_stale(self, connection: sa.Connection) -> bool:

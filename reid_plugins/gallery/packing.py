@@ -3,6 +3,7 @@
 import json
 import math
 import zlib
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from ..contracts.lens import DepthView, Intrinsics
 from ..contracts.observation import Observation
 from ..contracts.skeleton import Skeleton
-from ..contracts.template import Template
+from ..contracts.template import Template, Templates
 from ..reading.images import MAX_PIXELS, decode_image, encode_png
 
 
@@ -25,8 +26,13 @@ def pack_template(template: Template) -> dict[str, Any]:
     }
 
 
-def unpack_template(quality: float, shape: str, data: bytes) -> Template:
-    return Template(np.frombuffer(data, "<f4").reshape([int(n) for n in shape.split()]), quality)
+def unpack_templates(rows: Sequence[Sequence[Any]]) -> Templates:
+    """Of rows that end in quality, shape and data."""
+    if len(shapes := {row[-2] for row in rows}) != 1:
+        return Templates(unpack_templates([row])[0] for row in rows)
+    data = np.frombuffer(b"".join([row[-1] for row in rows]), "<f4")
+    shape = len(rows), *map(int, shapes.pop().split())
+    return Templates.stacked(data.reshape(shape), np.array([row[-3] for row in rows], float))
 
 
 def pack_observation(observation: Observation) -> bytes:

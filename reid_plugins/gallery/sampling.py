@@ -9,12 +9,13 @@ import numpy as np
 import sqlalchemy as sa
 
 from ..contracts.arrays import Floats
-from ..matching.scoring import COHORT_PEOPLE, Entries
+from ..matching.scoring import Entries
 from . import store
 from .schema import observations, templates
 
 WHOLE_UP_TO = 2048
 """A gallery of no more observations is matched whole, and a sample holds about as many."""
+_FEWEST_PEOPLE = 512
 
 
 def is_large(connection: sa.Connection, sightings: bool) -> bool:
@@ -62,7 +63,7 @@ def _draw(connection: sa.Connection, kind: store.Kind, sightings: bool) -> tuple
     for index, (owner, digest, count) in enumerate(
         connection.execute(query.limit(WHOLE_UP_TO + 1))
     ):
-        if index == WHOLE_UP_TO or (total >= WHOLE_UP_TO and len(people) >= COHORT_PEOPLE):
+        if index == WHOLE_UP_TO or (total >= WHOLE_UP_TO and len(people) >= _FEWEST_PEOPLE):
             return people, int(digest[:12], 16) / 16**12
         total += 0 if owner in people else count
         people.add(owner)

@@ -8,18 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
-from ..contracts.arrays import Floats
 from ..contracts.template import Template, Templates
 from ..cues import ActiveCue
 from ..errors import GalleryError
 from ..matching.scoring import Entries
 from .index import pgvector
-from .packing import unpack_template
+from .packing import unpack_templates
 from .schema import kept, observations, people, revision, templates
 
 _PAGE, _TEMPLATES_A_PAGE = 200, 8192
 _NEXT_KIND = sa.text(
-    "SELECT fingerprint, cue FROM templates WHERE (fingerprint, cue) > (:fingerprint, :cue) "
+    "SELECT fingerprint, cue FROM templates WHERE (fingerprint, cue) >= (:fingerprint, :cue) "
     "ORDER BY fingerprint, cue LIMIT 1"
 )
 _SIZE_OF_KIND = sa.text(
@@ -77,7 +76,6 @@ def add(connection: sa.Connection, records: Sequence[Record]) -> int:
     for record in records:
         keyed.setdefault((person_ids[record.name], record.digest), record)
     find_observations = sa.select(*observations.c["person_id", "digest", "id"]).where(
-        observations.c.person_id.in_(person_ids.values()),
         observations.c.digest.in_({record.digest for record in records}),
     )
     old = {(person, digest) for person, digest, _ in connection.execute(find_observations)}
@@ -194,11 +192,12 @@ def is_matched(sightings: bool) -> sa.ColumnElement[bool]:
 
 def kinds(connection: sa.Connection) -> list[Kind]:
     """All that the gallery has, by one look into the index for each."""
-    found, last = [], ("", "")
-    while row := connection.execute(_NEXT_KIND, {"fingerprint": last[0], "cue": last[1]}).first():
-        last = row.fingerprint, row.cue
-        if size := connection.scalar(_SIZE_OF_KIND, {"fingerprint": last[0], "cue": last[1]}):
+    found, least = [], {"fingerprint": "", "cue": ""}
+    while row := connection.execute(_NEXT_KIND, least).first():
+        if size := connection.scalar(_SIZE_OF_KIND, row._asdict()):
             found.append(Kind(row.cue, row.fingerprint, size // 4))
+        # With > in place of >=, SQLite would walk through all the equal rows.
+        least = {"fingerprint": row.fingerprint, "cue": row.cue + "\x01"}
     return found
 
 
@@ -228,7 +227,7 @@ def written_after(connection: sa.Connection, kind: Kind, mark: Mark) -> Iterator
     )
     while page := connection.execute(
         query.where(
-            sa.tuple_(written, id_) > sa.tuple_(sa.literal(mark[0], sa.BigInteger), mark[1])
+            sa.tuple_(written, id_) >= sa.tuple_(sa.literal(mark[0], sa.BigInteger), mark[1] + 1)
         )
     ).all():
         yield page
@@ -288,26 +287,12 @@ def load(
 
 
 def unpacked(cue: str, rows: Sequence[Any]) -> Templates:
-    """Of rows that end in quality, shape and data."""
     try:
-        return Templates(unpack_template(*row[-3:]) for row in rows)
-    except (ValueError, TypeError) as error:
-        raise _damaged(cue, error) from None
-
-
-def stacked(kind: Kind, rows: Sequence[Any]) -> Floats:
-    """The same as one matrix, several times faster."""
-    try:
-        values = np.frombuffer(b"".join(row[-1] for row in rows), "<f4")
-        return np.asarray(np.nan_to_num(values.reshape(len(rows), kind.size)))
-    except (ValueError, TypeError) as error:
-        raise _damaged(kind.cue, error) from None
-
-
-def _damaged(cue: str, error: Exception) -> GalleryError:
-    return GalleryError(
-        f"a '{cue}' template is damaged ({error}): run `reid gallery reindex --all`"
-    )
+        return unpack_templates(rows)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise GalleryError(
+            f"a '{cue}' template is damaged ({error}): run `reid gallery reindex --all`"
+        ) from None
 
 
 def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:

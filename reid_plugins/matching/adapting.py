@@ -52,7 +52,9 @@ class SiteSpace:
         return vectors
 
     def _centred(self, vectors: Floats, cameras: Sequence[str | None]) -> Floats:
-        means = np.array([self._by_camera.get(camera, self._site) for camera in cameras])
+        rows = {camera: row for row, camera in enumerate(set(cameras))}
+        means = np.array([self._by_camera.get(camera, self._site) for camera in rows])
+        means = means[[rows[camera] for camera in cameras]]
         return np.asarray(np.subtract(vectors, means, out=means))
 
 

@@ -199,7 +199,10 @@ class Scorer:
         return self._best(self.compare(probes).values)
 
     def _hold(self, gallery: Entries) -> None:
-        self.gallery = gallery.take(np.argsort(gallery.people, kind="stable"))
+        is_sorted = (np.diff(gallery.people) >= 0).all()
+        self.gallery = (
+            gallery if is_sorted else gallery.take(np.argsort(gallery.people, kind="stable"))
+        )
         self.people, self._starts, self.counts = np.unique(
             self.gallery.people, return_index=True, return_counts=True
         )

@@ -16,7 +16,6 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from ...contracts.arrays import Floats, Integers
-from ...contracts.template import unit_rows
 from .. import store
 from ..schema import templates
 from ..store import Kind, Mark
@@ -86,7 +85,7 @@ class FileIndex:
     ) -> NDArray[Any]:
         for page in store.written_after(connection, self._kind, after):
             if rows := [row for row in page if only is None or only[row.id]]:
-                codes, scales = quantise(unit_rows(store.stacked(self._kind, rows)))
+                codes, scales = quantise(store.unpacked(self._kind.cue, rows).unit)
                 new = np.array([(r.written, r.id, 1 if r.is_reference else -1) for r in rows], _KEY)
                 new["scale"] *= scales
                 lacking = len(rows) - int(np.count_nonzero(keys["id"] == 0))
