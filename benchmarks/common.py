@@ -16,8 +16,8 @@ from reid_plugins.config import ConfigSource
 from reid_plugins.evaluation.api import load_dataset
 from reid_plugins.evaluation.described import DescribedSet
 from reid_plugins.evaluation.ranking import TrialRunner, summarise
+from servers import Postgres
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 REID = [sys.executable, "-m", "reid_plugins"]
 _FOLDERS = {"utd-mhad": "utd_mhad"}
 
@@ -101,8 +101,6 @@ def torchreid(*path: str) -> ModuleType:
 
 
 def postgres(*settings: str, within: Path | None = None):
-    from servers import Postgres
-
     if not Postgres.is_installed():
         raise MissingError("PostgreSQL with pgvector is not on the PATH")
     return Postgres(*settings, within=within)

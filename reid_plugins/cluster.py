@@ -125,17 +125,18 @@ def _start(workers: int, stack: ExitStack) -> Any:
             include_dashboard=False,
             logging_level=logging.ERROR,
             log_to_driver=False,
+            _node_ip_address="127.0.0.1",
             _temp_dir=folder,
         )
     return ray
 
 
 def quiet_home(folder: Path) -> dict[str, str]:
-    """Variables for a head node. Without this file in its home, it asks the clouds' metadata
-    services where it runs, even with usage statistics off."""
+    """Variables for a head node. Even with usage statistics off, it would report that they are,
+    and without this file in its home it would ask the clouds' metadata services where it runs."""
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
     homes = dict.fromkeys(("HOME", "USERPROFILE"), str(folder))
-    return homes | {"PYTHONUSERBASE": site.getuserbase()}
+    return homes | {"PYTHONUSERBASE": site.getuserbase(), "RAY_USAGE_STATS_REPORT_URL": ""}
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 import os
+import secrets
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -12,10 +14,20 @@ import pytest
 from helpers import CLASSIC, REID, query, reid_process, write_people
 from reid_plugins import Cluster, Gallery
 from reid_plugins.cluster import quiet_home
-from servers import free_port
 from videos import crossing, feed
 
-pytest.importorskip("ray")
+pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="the extra `ray` is not installed")
+CLUSTER = """
+import sys
+from ray.cluster_utils import Cluster
+
+cluster, own = Cluster(), {"num_cpus": 1, "node_ip_address": "127.0.0.1"}
+head = cluster.add_node(include_dashboard=False, **own)
+nodes = [head, cluster.add_node(**own)]
+print(cluster.address, *(node.all_processes["raylet"][0].process.pid for node in nodes), flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
 ALL = """select name, digest, camera, source, time, seconds, cue, quality, t.data, k.data
     from people p join observations o on person_id = p.id join kept k on k.observation_id = o.id
     join templates t on t.observation_id = o.id order by o.id, cue"""
@@ -24,28 +36,28 @@ ALL = """select name, digest, camera, source, time, seconds, cue, quality, t.dat
 @pytest.fixture(scope="module")
 def two_nodes():
     """Its address, the environment to join it in, and the nodes' processes."""
-    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        environment = os.environ | quiet | quiet_home(Path(folder))
-        port = free_port()
-        start = [Path(sys.executable).with_name("ray"), "start", "--block", "--num-cpus=1"]
-        start += ["--node-ip-address=127.0.0.1", "--object-store-memory=100000000"]
-        head = ["--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={folder}"]
-        nodes = []
-        try:
-            for own in (head, [f"--address=127.0.0.1:{port}"]):
-                options = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True}
-                nodes.append(subprocess.Popen([*start, *own], env=environment, **options))
-                assert any("runtime started" in line for line in nodes[-1].stdout)
-            yield f"127.0.0.1:{port}", environment, nodes
-        finally:
-            for node in nodes[::-1]:
-                node.terminate()
-                node.communicate(timeout=60)
+        quiet |= {
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(),
+            "RAY_TMPDIR": folder,
+        }
+        for name, value in quiet.items():
+            patch.setenv(name, value)
+        environment = os.environ | quiet_home(Path(folder))
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        command = [sys.executable, "-c", CLUSTER]
+        with subprocess.Popen(command, env=environment, **pipes) as cluster:
+            address, *nodes = cluster.stdout.readline().split()
+            yield address, environment, nodes
 
 
 def workers_of(node):
-    listed = subprocess.run(["pgrep", "-s", str(node.pid), "-f", "ray::_run"], capture_output=True)
+    listed = subprocess.run(["pgrep", "-P", node, "-f", "ray::_run"], capture_output=True)
     return list(map(int, listed.stdout.split()))
 
 
@@ -84,9 +96,8 @@ def test_killed_workers_and_a_killed_run_lose_and_double_nothing(two_nodes):
     assert query(ALL, "two.db") == query(ALL, "one.db")
 
 
-def test_an_archive_of_video_gives_the_same_and_resumes(two_nodes, monkeypatch, caplog):
+def test_an_archive_of_video_gives_the_same_and_resumes(two_nodes, caplog):
     address, _, nodes = two_nodes
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     feeds = [
         feed("yard", 8, crossing(31, 0, 5), crossing(32, 1, 105), time=1.7e9 + 300),
         feed("door", 30, crossing(30, 0, 5), crossing(31, 1, 105), crossing(33, 22), time=1.7e9),

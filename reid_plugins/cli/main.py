@@ -1,5 +1,6 @@
 """Assembles the commands, ours and the plugins', and turns errors into messages."""
 
+import atexit
 import functools
 import gc
 import inspect
@@ -132,5 +133,6 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Imports and bulk work make many objects and hardly any cycles.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s", handlers=[_Notices()])
     build_app(Host())(prog_name="reid")

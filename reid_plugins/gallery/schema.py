@@ -46,11 +46,11 @@ observations = Table(
     Column("is_reference", Boolean, nullable=False),
     Column("source", Text, nullable=False),
     UniqueConstraint("person_id", "digest"),
+    # Partial in PostgreSQL too; saying so here would import that dialect for every command.
     Index(
         "ix_observations_references",
         "digest",
         sqlite_where=text("is_reference = 1"),
-        postgresql_where=text("is_reference"),
     ),
     sqlite_autoincrement=True,
 )
