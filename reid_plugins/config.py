@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
@@ -76,6 +77,15 @@ class Config(Options):
     keep_observations: bool = True
     retention: Duration | None = None
     watch: Annotated[WatchConfig, _EmptyIfNull] = WatchConfig()
+    _file: str | None = None
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Errors of configuration inside name the file that it came from."""
+        try:
+            yield
+        except ConfigError as error:
+            raise ConfigError(f"{self._file}: {error}" if self._file else str(error)) from None
 
 
 ConfigSource = Config | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -87,6 +97,7 @@ def load_config(source: ConfigSource = None, preset: str | None = None) -> Confi
         config = source
     elif isinstance(source, str | os.PathLike):
         config = validated(Config, _read_yaml(Path(source)), os.fspath(source))
+        config._file = os.fspath(source)
     else:
         config = validated(Config, source or {}, "config")
     return config if preset is None else config.model_copy(update={"preset": preset})

@@ -38,10 +38,13 @@ false_match_rate: 0.01
 # The share of probes expected to be enrolled; `probability` rests on it.
 enrolled_prior: 0.5
 
+# In a large gallery, how many templates of each cue lead to the people who are compared.
+shortlist: 100
+
 # Keep crops, silhouettes and skeletons, for thumbnails and `reid gallery reindex`.
 keep_observations: true
 
-# The age at which `reid gallery prune` erases an observation.
+# The age at which `reid serve` and `reid gallery prune` erase an observation, also an enrolled one.
 # retention: 30d
 
 watch:

@@ -39,6 +39,8 @@ def explain(error: BaseException) -> str:
     """One line about an error, ours or a plugin's."""
     if isinstance(error, ReidError):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for it"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     return f"{type(error).__name__}: {error}"

@@ -68,8 +68,9 @@ class Pipeline:
     ) -> None:
         self.host = host or Host()
         self.config = load_config(config, preset)
-        self.cues = activate(self.host, self.config)
-        self.rule: Rule = self.host.rules.load(self.config.fusion.rule)()
+        with self.config.blamed():
+            self.cues = activate(self.host, self.config)
+            self.rule: Rule = self.host.rules.load(self.config.fusion.rule)()
         self.reader = Reader(self.host, self.config.watch.detector)
 
     def run(

@@ -48,7 +48,7 @@ def reid(*arguments, status=0, host=None, typed=None):
     """In this process. An uncaught exception, which would be a traceback, fails the test."""
     arguments = list(map(str, arguments))
     result = CliRunner().invoke(build_app(host or Host()), arguments, typed, catch_exceptions=False)
-    assert result.exit_code == status, result.output
+    assert status in (None, result.exit_code), result.output
     return result
 
 

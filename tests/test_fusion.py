@@ -1,11 +1,14 @@
 """On simulated scores, whose true likelihood ratios are known."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
+from helpers import reid_json
 from reid_plugins import Calibration, Config, Host, Partials
 from reid_plugins.matching.decision import decide, probabilities
 from reid_plugins.matching.evidence import evidence_of
@@ -129,3 +132,13 @@ def test_learned_rules_weigh_noise_down(name):
     partials = Partials(("good", "noise"), scores, scores, np.ones(2), "z")
     good, noise = Host().rules.load(name)().learn(partials, probes[:, None] == np.arange(30))
     assert good > 4 * abs(noise)
+
+
+def test_fuse_takes_cues_that_disagree_about_who_is_first():
+    rng, rows = np.random.default_rng(0), ["probe,candidate,cue,score"]
+    for probe, person in np.ndindex(12, 30):
+        rows += [f"q{probe},p{person},noise,{rng.normal()}"]
+        rows += [f"q{probe},p{person},good,{rng.normal(9 * (person == probe % 3))}"]
+    Path("scores.csv").write_text("\n".join(rows))
+    firsts = [each["candidates"][0]["identity"] for each in reid_json("fuse", "scores.csv")]
+    assert firsts == ["p0", "p1", "p2"] * 4

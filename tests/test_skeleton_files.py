@@ -2,37 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from helpers import reid, reid_json
 from reid_plugins import InputError, Pipeline, ReadOptions
 from reid_simulator.walker import Walker
-
-V1 = {"HipCenter": "pelvis", "Spine": "spine_navel", "ShoulderCenter": "neck", "Head": "head"} | {
-    f"{joint}{side}": f"{joint}_{side}".lower()
-    for limb in (("Shoulder", "Elbow", "Wrist", "Hand"), ("Hip", "Knee", "Ankle", "Foot"))
-    for side in ("Left", "Right")
-    for joint in limb
-}
-WALKER = Walker.numbered(3)
-
-
-def poses(walker=WALKER, frames=90):
-    """Towards a Kinect v1 one metre up: y is up, and the walker's left is at negative x."""
-    for frame in range(frames):
-        strides = frame / 30 * walker.cadence / 2
-        joints = walker.joints(2 * np.pi * strides)
-        shift = np.array([0, -1, 5 - strides * walker.stride])
-        yield frame / 30, {name: joints[ours] * (-1, 1, -1) + shift for name, ours in V1.items()}
-
-
-def csv_text(change=lambda place: place, body="7", **options):
-    return "time,body,joint,x,y,z\n" + "".join(
-        f"{time:.4f},{body},{name},{','.join(f'{v:.4f}' for v in change(place))}\n"
-        for time, joints in poses(**options)
-        for name, place in joints.items()
-    )
+from skeletons import V1, WALKER, csv_text, poses
 
 
 def read(text, name="walk.csv", encoding="utf-8", **options):
@@ -133,17 +107,3 @@ def test_skeleton_files_enroll_and_identify_like_any_other():
     reid("enroll", "people")
     first = reid_json("identify", "probe.csv")[0]["candidates"][0]
     assert (first["identity"], set(first["cues"])) == ("3", {"anthropometry", "skeleton-gait"})
-
-
-SHORT = csv_text(frames=3)
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.integers(0, len(SHORT)), st.integers(0, 40), st.text(',;\n"-e9.n\0', max_size=6))
-def test_damage_gives_a_skeleton_or_an_error_that_names_the_file(at, cut, junk):
-    try:
-        outcome = read(SHORT[:at] + junk + SHORT[at + cut :]).family
-    except InputError as error:
-        outcome = str(error)
-    assert outcome == "kinect-v1" or outcome.startswith("walk.csv: ")
-    assert "failed" not in outcome

@@ -77,7 +77,9 @@ class Face(Cue):
         return self._matcher == "sface"
 
     def fingerprint(self) -> str:
-        return self.options.frames + self._signature
+        # The matchers share their templates, but a site's calibration goes by the fingerprint too.
+        other = "" if self._matcher in ("gradients", "sface") else self._matcher
+        return self.options.frames + self._signature + other
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
         found = map(self._faces_in, observations)

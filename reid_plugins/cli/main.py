@@ -111,7 +111,7 @@ def _with_common_options(function: Callable[..., None], host: Host) -> Callable[
             function(run, **values)
         except BrokenPipeError:
             raise
-        except (ReidError, OSError) as error:
+        except (ReidError, OSError, MemoryError) as error:
             file = getattr(error, "filename", None)
             run.notice(f"error: {f'{file}: ' if file else ''}{explain(error)}")
             raise typer.Exit(2 if isinstance(error, ConfigError) else 1) from None

@@ -1,7 +1,6 @@
 """Camera geometry. The frame is right-handed: x right, y down, z forward, in metres."""
 
 import functools
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,8 +23,8 @@ class Intrinsics:
 
     def __post_init__(self) -> None:
         numbers = (self.fx, self.fy, self.cx, self.cy, *self.distortion)
-        if not all(map(math.isfinite, numbers)) or min(self.fx, self.fy) <= 0:
-            raise InputError("intrinsics must be finite, with focal lengths above zero")
+        if not all(abs(each) < 1e6 for each in numbers) or min(self.fx, self.fy) <= 2:
+            raise InputError("intrinsics must be finite, with focal lengths in pixels")
         if not (0 < self.width <= 8192 and 0 < self.height <= 8192):
             raise InputError("the image of a camera must be 1 to 8192 pixels each way")
         if len(self.distortion) not in (0, 4, 5, 8):

@@ -7,8 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from ..errors import InputError
 from .arrays import Floats, Image, Mask
 from .lens import Intrinsics
+from .skeleton import FARTHEST
 
 ImageKind = Literal["crop", "face", "silhouette"]
 
@@ -43,6 +45,10 @@ class Rig:
     colour: Intrinsics | None = None
     depth_to_colour: Floats = field(default_factory=lambda: np.eye(4))
 
+    def __post_init__(self) -> None:
+        if np.shape(self.depth_to_colour) != (4, 4) or not (abs(self.depth_to_colour) < 10).all():
+            raise InputError("depth_to_colour must be a 4 × 4 transform, in metres")
+
     def in_colour_frame(self, points: Floats) -> Floats:
         transform = self.depth_to_colour.astype(points.dtype)
         return points @ transform[:3, :3].T + transform[:3, 3]
@@ -63,6 +69,10 @@ class Body:
     confidence: Floats | None = None
     mask: Mask | None = None
     """In the depth image."""
+
+    def __post_init__(self) -> None:
+        is_known = (abs(self.positions) < FARTHEST).all(axis=-1, keepdims=True)
+        object.__setattr__(self, "positions", np.where(is_known, self.positions, np.nan))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

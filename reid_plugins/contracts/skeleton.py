@@ -7,6 +7,8 @@ import numpy as np
 from ..errors import InputError
 from .arrays import Floats, frozen
 
+FARTHEST = 1e6
+"""Some trackers mark a lost joint with a huge number. Millimetres stay under it, to be noticed."""
 _LIMBS = [
     (f"{upper}_{side}", f"{lower}_{side}")
     for side in ("left", "right")
@@ -30,7 +32,7 @@ class Skeleton:
     """Frames × joints: 1 for a joint that was seen, 0.5 for one that was inferred."""
 
     def __post_init__(self) -> None:
-        positions, times = np.asarray(self.positions, np.float32), frozen(self.times, np.float64)
+        positions, times = np.asarray(self.positions), frozen(self.times, np.float64)
         if (
             times.ndim != 1
             or positions.shape != (len(times), len(self.joints), 3)
@@ -41,8 +43,10 @@ class Skeleton:
             )
         if not np.isfinite(times).all() or (np.diff(times) <= 0).any():
             raise InputError("the times of a skeleton must rise from frame to frame")
-        known = np.isfinite(positions).all(axis=2, keepdims=True)
-        object.__setattr__(self, "positions", frozen(np.where(known, positions, np.float32("nan"))))
+        known = (abs(positions) < FARTHEST).all(axis=2, keepdims=True)
+        object.__setattr__(
+            self, "positions", frozen(np.where(known, positions, np.nan), np.float32)
+        )
         object.__setattr__(self, "times", times)
         object.__setattr__(self, "joints", tuple(self.joints))
         if self.confidence is not None:

@@ -72,6 +72,9 @@ def read_scores(paths: Iterable[str | os.PathLike[str]]) -> ScoreTable:
             table, lines = read_columns(path, COLUMNS, ("truth",))
             values = to_numbers("score", table.pop("score"), lines)
             texts = {name: list(map(_plain, cells)) for name, cells in table.items()}
+            for name in COLUMNS[:3]:
+                if "" in texts[name]:
+                    raise InputError(f"line {lines[texts[name].index('')]}: the {name} is missing")
             for probe, person, line in zip(
                 texts["probe"], texts.get("truth", ()), lines, strict=False
             ):

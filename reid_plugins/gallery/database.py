@@ -143,12 +143,16 @@ class Database:
         except SQLAlchemyError as error:
             cause = str(getattr(error, "orig", error)).partition("\nDETAIL")[0]
             raise StoreError(f"{self.label}: {' '.join(cause.split())}") from error
+        except UnicodeDecodeError:
+            raise StoreError(f"{self.label}: the database is damaged") from None
         except OSError as error:
             raise StoreError(f"{error.filename or self.label}: {explain(error)}") from error
 
     def _bring_up_to_date(self, create: bool, only_read: bool) -> None:
         with self._connection(self.backend.begin_looking) as connection:
             found = self._format(connection)
+            if only_read and isinstance(self.backend, Sqlite):
+                self.backend.check(connection)
         if found == schema.FORMAT_VERSION:
             return
         if isinstance(self.backend, Sqlite):

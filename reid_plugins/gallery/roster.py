@@ -1,5 +1,6 @@
 """Managing the people of a gallery. None of it needs a cue."""
 
+import logging
 import os
 import time
 from collections import defaultdict
@@ -13,7 +14,7 @@ from typing import Self
 import sqlalchemy as sa
 
 from ..contracts.arrays import Image
-from ..errors import ConfigError, GalleryError
+from ..errors import ConfigError, GalleryError, explain
 from ..files import replacing
 from ..matching.site import SiteCalibration
 from . import regrouping, store
@@ -26,6 +27,7 @@ from .schema import kept, observations, people, templates
 from .tokens import Tokens
 from .transfer import absorb
 
+log = logging.getLogger(__name__)
 CALIBRATION = "calibration"
 
 
@@ -124,7 +126,11 @@ class Roster:
             else:
                 query = query.filter_by(observation_id=of.id if isinstance(of, Sighting) else of)
             data = connection.scalar(query.limit(1))
-        return unpack_observation(data).picture() if data else None
+        try:
+            return unpack_observation(data).picture() if data else None
+        except Exception as error:
+            log.warning("%s: a kept picture is damaged: %s", self.label, explain(error))
+            return None
 
     def calibration(self) -> SiteCalibration:
         """What `calibrate` has learned."""

@@ -47,6 +47,11 @@ class Sqlite:
         if self._copy:
             self._copy.cleanup()
 
+    def check(self, connection: sa.Connection) -> None:
+        """A damaged backup could otherwise restore in part, or without end."""
+        if (verdict := connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()) != "ok":
+            raise StoreError(f"{self.label}: the file is damaged ({str(verdict).splitlines()[-1]})")
+
     def claim(self) -> None:
         """An empty file is about to become a gallery."""
         self.path.chmod(0o600)

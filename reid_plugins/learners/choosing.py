@@ -23,13 +23,16 @@ METRICS = {
 }
 
 
-def build_choice(kind: str, choice: Choice, known: Mapping[str, str]) -> Any:
+def build_choice(
+    kind: str, choice: Choice, known: Mapping[str, str], also: Sequence[str] = ()
+) -> Any:
+    """`also` lists more names that are valid there."""
     from ..config import validated
 
     options = {"use": choice} if isinstance(choice, str) else dict(choice)
     name = str(options.pop("use", ""))
     if name not in known and ":" not in name:
-        raise ConfigError(unknown_name(kind, name, known))
+        raise ConfigError(unknown_name(kind, name, [*known, *also]))
     try:
         factory = Spec(name, known.get(name, name)).load()
         if not hasattr(factory, "model_fields"):

@@ -97,11 +97,11 @@ class Calibrator:
         )
         return Partial(*arrays)
 
-    def extended(self, non_matches: Floats, counts: Integers) -> Self:
+    def extended(self, non_matches: Floats, counts: Integers, twins: Integers) -> Self:
         """With more people, given the cohort's scores against them."""
         other = copy.copy(self)
         other.counts = np.concatenate([self.counts, counts])
-        other.standardise = self.standardise.extended(non_matches, counts)
+        other.standardise = self.standardise.extended(non_matches, counts, twins)
         return other
 
     def _cautious(self, repeats: Floats, alone: bool) -> Calibration:

@@ -145,7 +145,7 @@ class Matcher:
                 is_self = members.people[:, None] == twins[listed.people]
                 cohort = np.where(is_self, np.nan, listed.against(members))
                 seats[name] = listed.people, listed.counts, cohort
-        other.panel = self.panel.extended(len(names), seats)
+        other.panel = self.panel.extended(twins, seats)
         return other, twins
 
     def rerank_for(self, probes: Sequence[Probe]) -> None:

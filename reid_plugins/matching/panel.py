@@ -64,15 +64,23 @@ class Panel:
             value = measured_correlation(*shared, expected.get((first, second), 0.05))
             self._correlation[i, j] = self._correlation[j, i] = value
 
-    def extended(self, people: int, more: Mapping[str, tuple[Integers, Integers, Floats]]) -> Self:
-        """With more people. For each cue: which have it, their counts, and the cohort's scores."""
+    def extended(
+        self, twins: Integers, more: Mapping[str, tuple[Integers, Integers, Floats]]
+    ) -> Self:
+        """With more people, each of whom is a twin of one here, or else -1.
+
+        For each cue: which of them have it, their counts, and the cohort's scores against them.
+        """
         other = copy.copy(self)
         other.seats, other.calibrators = dict(self.seats), dict(self.calibrators)
-        other.people = self.people + people
+        other.people = self.people + len(twins)
         for name, (own, counts, cohort) in more.items():
             columns = np.concatenate([self.seats[name].people, self.people + own])
             other.seats[name] = replace(self.seats[name], people=columns)
-            other.calibrators[name] = self.calibrators[name].extended(cohort, counts)
+            column_of = np.full(self.people + 1, -1)
+            column_of[self.seats[name].people] = np.arange(len(self.seats[name].people))
+            calibrator = self.calibrators[name]
+            other.calibrators[name] = calibrator.extended(cohort, counts, column_of[twins[own]])
         return other
 
     def fuse(
@@ -117,7 +125,8 @@ class Panel:
     def _non_matches(self, name: str, other: str) -> Floats:
         """One cue's standard non-match scores, for the pairs of people that both cues know."""
         own, theirs = self.seats[name], self.seats[other]
-        rows = np.isin(own.cohort_people, theirs.cohort_people)
+        # A cohort of probes has the same rows for every cue.
+        rows = np.isin(own.cohort_people, theirs.cohort_people) | (not own.is_gallery)
         columns = np.flatnonzero(np.isin(own.people, theirs.people))[:1000]
         return self.calibrators[name].non_matches[rows][:, columns]
 

@@ -56,7 +56,7 @@ class Standardiser:
 
         nearest = self._nearest(cohort, counts)
         self._usual = float(nearest[has].mean()) if (has := np.isfinite(nearest)).any() else 0.0
-        self._centres, self._sampled = self._centres_of(cohort, counts, nearest), len(counts)
+        self._centres, self._twins = self._centres_of(cohort, counts, nearest), np.empty(0, int)
 
         if (pairs := int((known & tail_pairs).sum())) >= 50:
             measured = _tail_of(
@@ -69,13 +69,16 @@ class Standardiser:
         tail = self.tail - self.tail_margin + self.tail_elsewhere * np.asarray(elsewhere)
         return _straighten(self._centred(scores), tail)
 
-    def extended(self, cohort: Floats, counts: Integers) -> Self:
-        """With more columns. They were picked for their scores, so they set no probe's scale."""
+    def extended(self, cohort: Floats, counts: Integers, twins: Integers) -> Self:
+        """With more columns. They were picked for their scores, so they set no probe's scale.
+
+        `twins` gives the earlier column of the same person, or else -1.
+        """
         other, more = (
             copy.copy(self),
             self._centres_of(cohort, counts, self._nearest(cohort, counts)),
         )
-        other._centres = np.concatenate([self._centres, more])
+        other._centres, other._twins = np.concatenate([self._centres, more]), twins
         return other
 
     def _nearest(self, cohort: Floats, counts: Integers) -> Floats:
@@ -94,19 +97,26 @@ class Standardiser:
         """Each score against the probe's scores for everyone else."""
         z = (scores - self._centres) / np.float32(self.deviation)
         known = np.isfinite(z)
-        known[:, self._sampled :] = False
         # The true match is among "everyone else" for all but one, and must not set the scale.
-        tame = np.where(known, z, 0).clip(-4, 4)
-        others = (known.sum(axis=1, keepdims=True) - 1).clip(0).astype(np.float32)
+        sampled = len(self._centres) - len(self._twins)
+        tame = np.where(known, z, 0)[:, :sampled].clip(-4, 4)
+        others, total, squares = map(
+            self._of_others, (known[:, :sampled].astype(np.float32), tame, tame * tame)
+        )
         weight = others + np.float32(self._mean_prior)
-        total = tame.sum(axis=1, keepdims=True) - tame
-        squares = (tame * tame).sum(axis=1, keepdims=True) - tame * tame
         mean = total / weight
         freedom = others + _PROBE_SPREAD_PRIOR
         variance = (squares - total * mean + _PROBE_SPREAD_PRIOR) / freedom * (1 + 1 / weight)
         t = (z - mean) / np.sqrt(variance)
         # Student's t to normal (Wallace, 1959): few neighbours leave the scale uncertain.
         return np.asarray(np.copysign(np.sqrt((freedom - 0.5) * np.log1p(t * t / freedom)), t))
+
+    def _of_others(self, values: Floats) -> Floats:
+        """For each person, the sum over all the other sampled people."""
+        total = values.sum(axis=1, keepdims=True)
+        if len(self._twins):
+            values = np.hstack([values, values[:, self._twins] * (self._twins >= 0)])
+        return np.asarray(total - values)
 
 
 def _straighten(z: Floats, power: float | Floats) -> Floats:

@@ -31,7 +31,8 @@ class Camera:
 def read_camera(path: str) -> Camera:
     try:
         text = read_text(path, 1 << 20).strip()
-        camera = _tsai(text) if text.startswith("<") else _pinhole(json.loads(text))
+        with np.errstate(all="raise", under="ignore"):
+            camera = _tsai(text) if text.startswith("<") else _pinhole(json.loads(text))
     except KeyError as error:
         raise ConfigError(f"{path}: {error} is missing") from None
     except (
@@ -59,6 +60,8 @@ def _tsai(text: str) -> Camera:
     from scipy.spatial.transform import Rotation
 
     v = {k: float(x) for part in ElementTree.fromstring(text) for k, x in part.attrib.items()}
+    if odd := [name for name, value in v.items() if not abs(value) < 1e9]:
+        raise ValueError(f"{odd[0]} is out of range")
     fx, fy = v["focal"] * v["sx"] / v["dpx"], v["focal"] / v["dpy"]
     # Tsai's term undoes distortion and OpenCV's terms make it, so ours are fitted to his.
     seen = np.linspace(0.01, np.hypot(v["width"] / fx, v["height"] / fy) * 0.6, 50)

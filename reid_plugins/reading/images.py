@@ -48,6 +48,8 @@ def open_image(data: bytes) -> PIL.Image.Image:
         raise InputError(what) from None
     except PIL.Image.DecompressionBombError:
         raise InputError(f"over the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except MemoryError:
+        raise
     except Exception as error:  # Pillow's decoders raise many unrelated types.
         raise InputError(f"the image is damaged ({error})") from None
     return image

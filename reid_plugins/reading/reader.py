@@ -117,7 +117,7 @@ class Reader:
             return observation.stamped(camera, time, label)
         except ConfigError:
             raise
-        except (ReidError, OSError) as error:
+        except (ReidError, OSError, MemoryError) as error:
             raise input_error(label, error) from error
 
     def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
@@ -166,7 +166,7 @@ class Reader:
             yield from self._host.sensors.load(name)().frames(source, options)
         except ConfigError as error:
             raise InputError(str(error)) from None
-        except (ReidError, OSError):
+        except (ReidError, OSError, MemoryError):
             raise
         except (Exception, SystemExit) as error:
             problem = explain(error).replace(source, without_secrets(source))

@@ -1,14 +1,19 @@
 """Text files, and CSV as spreadsheets save it."""
 
 import csv
-import io
-from collections.abc import Sequence
+import functools
+import itertools
+import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..contracts.arrays import Floats
 from ..errors import InputError
 from .images import FilePath, read_bytes
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LAST_HEADER_ROW = 10
 
 
 def read_text(path: FilePath, limit: int = 200_000_000) -> str:
@@ -23,37 +28,52 @@ def read_text(path: FilePath, limit: int = 200_000_000) -> str:
 
 def read_rows(path: FilePath) -> list[tuple[int, list[str]]]:
     """Each row that is no comment, with its line number. Commas, semicolons or tabs part it."""
-    text = read_text(path)
-    lines = (line for line in io.StringIO(text, newline=None) if line.strip())
-    first = next((line for line in lines if not line.startswith("#")), "")
-    delimiter = next((each for each in "\t;" if each in first.strip()), ",")
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return list(_rows(path))
+
+
+def _rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
+    lines = (each[0] for each in _LINE.finditer(read_text(path)))
+    head = list(itertools.islice(lines, 2 * _LAST_HEADER_ROW))
+    plain = [line.strip() for line in head if not line.startswith("#")]
+    first = next((line for line in plain if sum(map(line.count, "\t;,")) >= 3), "".join(plain))
+    delimiter = next((each for each in "\t;" if each in first), ",")
+    reader = csv.reader(itertools.chain(head, lines), delimiter=delimiter, skipinitialspace=True)
     try:
-        rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
+        for row in reader:
+            if "".join(row).strip() and (len(row) > 3 or not row[0].startswith(("#", "sep="))):
+                yield reader.line_num, row
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from None
-    return [(n, row) for n, row in rows if len(row) > 3 or not row[0].startswith(("#", "sep="))]
 
 
 def read_columns(
     path: FilePath, required: Sequence[str], optional: Sequence[str] = ()
 ) -> tuple[dict[str, list[str]], list[int]]:
     """The cells of each column that the header names, and each row's line number."""
-    rows = read_rows(path)
-    header = [cell.strip().lower() for cell in rows[0][1]] if rows else []
+    rows, header = _rows(path), list[str]()
+    # A title may stand above the header.
+    for _, row in itertools.islice(rows, _LAST_HEADER_ROW):
+        if set(cells := [cell.strip().lower() for cell in row]) & set(required):
+            header = cells
+            break
     if missing := [name for name in required if header.count(name) != 1]:
         raise InputError(
             f"the header must name {', '.join(required)} once each: see '{missing[0]}'"
         )
-    if len(rows) < 2:
-        raise InputError("there is a header, but no rows")
     wanted = {name: header.index(name) for name in (*required, *optional) if name in header}
-    needed = max(wanted.values()) + 1
-    for line, row in rows[1:]:
+    table: dict[str, list[str]] = {name: [] for name in wanted}
+    needed, lines = max(wanted.values()) + 1, []
+    # Names repeat, and one copy of each saves most of the memory.
+    shared = functools.lru_cache(4096)(str)
+    for line, row in rows:
         if len(row) < needed or "".join(row[len(header) :]).strip():
             raise InputError(f"line {line} has {len(row)} fields, but the header {len(header)}")
-    lines = [line for line, _ in rows[1:]]
-    return {name: [row[at] for _, row in rows[1:]] for name, at in wanted.items()}, lines
+        lines.append(line)
+        for name, at in wanted.items():
+            table[name].append(shared(row[at]))
+    if not lines:
+        raise InputError("there is a header, but no rows")
+    return table, lines
 
 
 def to_numbers(name: str, cells: Sequence[str], lines: Sequence[int]) -> Floats:

@@ -15,9 +15,10 @@ from ..gallery.tokens import Holder, Tokens, digest_of
 from .limits import Limits
 from .metrics import Metrics
 
+_POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"
 _HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'",
+    "Content-Security-Policy": _POLICY,
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }

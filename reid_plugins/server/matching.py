@@ -1,5 +1,6 @@
 """Enrolling, identifying and searching: from uploads, or from an edge device's templates."""
 
+import base64
 import os
 import time
 from collections.abc import Sequence
@@ -12,12 +13,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from ..contracts.dataset import Source
 from ..contracts.template_set import TemplateSet
 from ..errors import InputError
-from ..gallery.api import Hints
+from ..gallery.api import Hints, read_options
 from ..gallery.enrolling import Enrollment
 from ..gallery.names import clean_name
 from ..hints import Kind, hints_of
 from ..matching.result import Match
 from ..reading.folders import file_of
+from ..reading.images import thumbnail
 from ..times import when
 from .context import Call, Text, take_turn
 from .people import Seen
@@ -53,6 +55,7 @@ class SearchUpload(Upload):
 
 class IdentifyUpload(SearchUpload):
     review: bool = Field(default=False, description=_REVIEW)
+    picture: bool = Field(default=False, description="Also give the picture that was cut from it.")
 
 
 class EnrollTemplates(TemplateSet):
@@ -69,6 +72,8 @@ class Enrolled(Enrollment):
 class Answer(Match):
     review: int | None
     """The sighting that now waits for a verdict."""
+    picture: str | None = None
+    """A JPEG in base64."""
 
 
 class Found(Seen):
@@ -98,7 +103,11 @@ def identify(
 ) -> Answer:
     """Who this is. All the files are one probe."""
     with received(call.gallery.pipeline.reader, form.files, as_one=True) as [source]:
-        return _identify(call, source, form.top, form.review, form.hints(call))
+        seen = call.gallery.pipeline.observe(source, read_options(form.hints(call)))
+    answer = _identify(call, seen, form.top, form.review, {"camera": seen.camera})
+    if form.picture and (pixels := seen.picture()) is not None:
+        return replace(answer, picture=base64.b64encode(thumbnail(pixels)).decode())
+    return answer
 
 
 @router.post("/search")

@@ -20,19 +20,40 @@ def demo(
 def simulate(
     run: Run,
     file: Annotated[
-        Path, typer.Argument(help="A new .mkv; its skeletons go in a .json beside it.")
+        Path,
+        typer.Argument(help="A new .mkv, with its skeletons in a .json; or a folder for --crowd."),
     ],
     scene: Annotated[str, typer.Argument(help="Such as 'people=3&camera=2&outfit=1'.")] = "",
+    crowd: Annotated[
+        int | None, typer.Option(min=1, help="Add a crop of so many walkers, each in a sub-folder.")
+    ] = None,
 ) -> None:
-    """Write simulated walkers as an Azure Kinect recording."""
+    """Write simulated walkers as an Azure Kinect recording, or as labelled crops."""
     from reid_plugins import ConfigError
 
     from .recording import write_recording
     from .scene import Stage
     from .sensor import scene_at
 
-    if file.suffix != ".mkv" or file.exists() or file.with_suffix(".json").exists():
+    if crowd:
+        _write_crowd(run, file, scene, crowd)
+    elif file.suffix != ".mkv" or file.exists() or file.with_suffix(".json").exists():
         raise ConfigError(f"{file}: give a name that ends in .mkv and is not yet in use")
-    stage = Stage(scene_at(scene))
-    write_recording(stage.frames(), stage.scene.fps, file)
+    else:
+        stage = Stage(scene_at(scene))
+        write_recording(stage.frames(), stage.scene.fps, file)
     run.result({"path": str(file)}, f"Wrote {file}.")
+
+
+def _write_crowd(run: Run, folder: Path, scene: str, count: int) -> None:
+    from reid_plugins import InputError, Reader, ReadOptions, encode_png, write_private
+
+    from .sensor import scene_at
+
+    given, reader = scene_at(scene), Reader(run.host)
+    name = f"camera-{given.camera}-outfit-{given.outfit}-take-{given.take}.png"
+    for person in run.track(range(1, count + 1), "Drawing"):
+        address = f"simulator:fps=3&seconds=1.4&{scene}&people={person}"
+        if (crop := reader.read(address, ReadOptions(), run.failed).picture()) is None:
+            raise InputError(f"{address}: the walker is never in plain view")
+        write_private(folder / f"walker-{person}" / name, encode_png(crop))

@@ -42,15 +42,14 @@ def _read(path: Path) -> np.ndarray:
             for index, name in enumerate(_COLUMNS)
         ]
     )
-    is_wrong = (
-        ~np.isfinite(table).all(axis=1) | (table[:, 0] < 1) | (table[:, 4:6] <= 0).any(axis=1)
-    )
+    if 0 < np.nan_to_num(table[:, 4:6]).max() <= 1:
+        raise InputError("the boxes are fractions of the picture: give pixels")
+    is_wrong = ~np.isfinite(table).all(axis=1) | (table[:, 0] < 1)
+    is_wrong |= (abs(table[:, 2:6]) > 1e6).any(axis=1) | (table[:, 4:6] < 0.01).any(axis=1)
     if is_wrong.any():
         raise InputError(
             f"line {lines[is_wrong.argmax()]}: expected numbers, frames from 1, sizes above 0"
         )
-    if table[:, 4:6].max() <= 1:
-        raise InputError("the boxes are fractions of the picture: give pixels")
     # In files of true boxes, a score of 0 marks one to ignore.
     table = table[table[:, 6] != 0]
     return np.asarray(table[np.argsort(table[:, 0], kind="stable")])

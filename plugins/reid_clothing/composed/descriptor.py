@@ -82,16 +82,14 @@ class Descriptor:
         return mean
 
     def _matcher(self, options: ClothingOptions) -> Any:
-        known = catalogue.MATCHERS | METRICS | {catalogue.CONCATENATION: "builtins:dict"}
-        matcher = (
-            None
-            if options.matcher == catalogue.CONCATENATION
-            else build_choice("matcher", options.matcher, known)
-        )
+        matcher: Any = None
+        if options.matcher not in (catalogue.CONCATENATION, {"use": catalogue.CONCATENATION}):
+            known = catalogue.MATCHERS | METRICS
+            matcher = build_choice("matcher", options.matcher, known, [catalogue.CONCATENATION])
         if hasattr(matcher, "blocks"):
-            return matcher.set_params(blocks=self.blocks)  # type: ignore[union-attr]
+            return matcher.set_params(blocks=self.blocks)
         if any(each.is_bag for each in self._features):
             raise ConfigError(
                 "bags of local features need the matcher `weights` or `dissimilarity`"
             )
-        return matcher or None
+        return matcher

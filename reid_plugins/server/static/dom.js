@@ -48,18 +48,14 @@ export function ask(question, verb, value) {
   });
 }
 
-export function pictureOf(blob, image = h("img.picture", { alt: "" })) {
-  image.onload = () => URL.revokeObjectURL(image.src);
-  image.src = URL.createObjectURL(blob);
-  return image;
-}
-
 // An <img> cannot send the token, so each picture is fetched, once it is near the screen.
 const sight = new IntersectionObserver(
   (entries) => entries.filter((each) => each.isIntersecting).forEach(async ({ target }) => {
     sight.unobserve(target);
     const response = await request(target.dataset.path).catch(() => null);
-    if (response?.status === 200) pictureOf(await response.blob(), target);
+    if (response?.status !== 200) return;
+    target.onload = () => URL.revokeObjectURL(target.src);
+    target.src = URL.createObjectURL(await response.blob());
   }),
   { rootMargin: "600px" },
 );

@@ -1,6 +1,6 @@
 // Drop in a photo or clip, and see who it may be.
 import { request } from "./api.js";
-import { ask, button, complain, h, linkTo, picture, pictureOf } from "./dom.js";
+import { ask, button, complain, h, linkTo } from "./dom.js";
 import { candidates, explanation } from "./evidence.js";
 import { sightings } from "./people.js";
 
@@ -28,7 +28,7 @@ export function identify(about) {
     results.replaceChildren(waiting);
     try {
       if (files.reduce((sum, file) => sum + file.size, 0) > about.limits.upload_bytes) throw new Error("That is over the size limit.");
-      waiting.replaceWith(answer(await send("identify", { top: 3, review: about.role === "admin" }), files, send));
+      waiting.replaceWith(answer(await send("identify", { top: 3, picture: true, review: about.role === "admin" }), send));
     } catch (error) {
       waiting.remove();
       complain(error);
@@ -42,7 +42,7 @@ export function identify(about) {
   return [h("section", drop, h(".row", camera, kind, body)), results];
 }
 
-function answer(match, files, send) {
+function answer(match, send) {
   const verdict = match.identity ? `${match.identity}, probability ${match.probability.toFixed(2)}` : match.decision;
   const more = h(".more");
   const search = button("", "Where seen", async () => {
@@ -53,8 +53,7 @@ function answer(match, files, send) {
     const name = await ask("Who is this?", "Enroll", match.identity ?? "");
     if (name) await send("enroll", { name, sequence: true }).then(() => more.replaceChildren("Enrolled as ", linkTo(name), "."));
   });
-  const photo = files.find((file) => file.type.startsWith("image/"));
-  const probe = match.review ? picture(`sightings/${match.review}/picture`) : photo && pictureOf(photo);
+  const probe = match.picture && h("img.picture", { alt: "The probe", src: `data:image/jpeg;base64,${match.picture}` });
   const asked = match.candidates.filter((each, place) => each.evidence > 0 || !place);
   return h("section",
     h(".row", h("h2", match.source, " ", h(`span.tag.${match.decision}`, verdict)), search, enroll),

@@ -10,7 +10,7 @@ const [main, nav, leave] = ["main", "nav", "#leave"].map((each) => document.quer
 let shown = new AbortController();
 
 function signIn() {
-  const field = h("input", { type: "password", required: true, ariaLabel: "Token", placeholder: "Token" });
+  const field = h("input", { type: "password", required: true, autocomplete: "off", ariaLabel: "Token", placeholder: "Token" });
   const onsubmit = (event) => { event.preventDefault(); token.set(field.value.trim()); show(); };
   return h("section", h("h2", "Sign in"),
     h("p.note", "`reid serve` showed two tokens at its first start; `reid tokens add NAME` makes another."),
