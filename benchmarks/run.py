@@ -2,14 +2,19 @@
 
 import importlib
 import logging
+import os
 import sys
 
 from common import MissingError
 
-GROUPS = ("appearance", "bodies", "decisions", "video", "speed", "scale", "service")
+GROUPS = ("appearance", "bodies", "decisions", "video", "speed", "scale", "service", "interfaces")
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
+    # Some parts work in other folders.
+    for name in ("REID_DATA", "REID_MODELS"):
+        folders = filter(None, os.environ.get(name, "").split(os.pathsep))
+        os.environ[name] = os.pathsep.join(map(os.path.abspath, folders))
     for wanted in sys.argv[1:] or GROUPS:
         group, _, only = wanted.partition(".")
         for part in importlib.import_module(group).PARTS:

@@ -31,8 +31,8 @@ def histogram(crop: Image) -> Floats:
     step = max(1, len(crop) // 128)
     feet = crop[-len(crop) // 8 :: step, ::step].astype(float)
     pixels, floor = feet.reshape(-1, 1, 3), feet[:, [0, -1]].reshape(-1, 3)
-    weights = np.linalg.norm(pixels - floor, axis=2).min(axis=1).clip(1, 40) ** 2
-    nearness = np.exp(-((pixels - PALETTE) ** 2).sum(axis=2) / (2 * 25**2))
+    weights = np.linalg.norm(pixels - floor, axis=2).min(axis=1).clip(1, 60) ** 3
+    nearness = np.exp(-((pixels - PALETTE) ** 2).sum(axis=2) / (2 * 18**2))
     return np.asarray(np.average(nearness, axis=0, weights=weights))
 
 

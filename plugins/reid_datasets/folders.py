@@ -3,18 +3,25 @@
 import logging
 from pathlib import Path
 
-from reid_plugins import Dataset, Host, Reader, Sample, Trial
+from reid_plugins import Dataset, Host, Reader, Sample, Trial, list_folder
 
 log = logging.getLogger(__name__)
+_CAMERA = "camera-"
 
 
 def load(path: Path) -> Dataset:
     reader = Reader(Host())
 
-    def samples_in(folder: Path) -> list[Sample]:
+    def samples_in(folder: Path, camera: str | None = None) -> list[Sample]:
         people = reader.people_in(folder, lambda error: log.warning("%s", error))
-        return [Sample(source, name) for name, sources in people for source in sources]
+        return [Sample(source, name, camera) for name, sources in people for source in sources]
 
+    folders = [each.name for each in list_folder(path) if each.is_dir()] if path.is_dir() else []
+    if len(folders) > 1 and all(name.startswith(_CAMERA) for name in folders):
+        enrolled, *rest = (samples_in(path / name, name.removeprefix(_CAMERA)) for name in folders)
+        samples = [each for own in (enrolled, *rest) for each in own]
+        trial = Trial(range(len(enrolled)), range(len(enrolled), len(samples)))
+        return Dataset(samples, [trial], f"{folders[0]}/ is enrolled, and the rest is identified.")
     for probes in ("probes", "probe", "query"):
         if (path / "gallery").is_dir() and (path / probes).is_dir():
             enrolled = samples_in(path / "gallery")

@@ -1,8 +1,10 @@
 """Partial scores as rows of `probe,candidate,cue,score[,truth]`."""
 
 import csv
+import functools
 import math
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -88,6 +90,11 @@ def read_scores(paths: Iterable[str | os.PathLike[str]]) -> ScoreTable:
             np.array([known.setdefault(text, len(known)) for text in texts[name]])
             for known, name in zip(numbering, ("cue", "probe", "candidate"), strict=True)
         )
+        spelt: dict[str, str] = {}
+        for cue in numbering[0]:
+            key = unicodedata.normalize("NFKC", cue).casefold().rstrip(".")
+            if spelt.setdefault(key, cue) != cue:
+                raise InputError(f"{path}: a cue is spelt both '{spelt[key]}' and '{cue}'")
         files.append((path, cells, values, lines))
         if math.prod(map(len, numbering)) > _MOST_CELLS:
             raise InputError(
@@ -108,6 +115,7 @@ def _inert(text: str) -> str:
     return f"'{text}" if text.startswith(_ACTIVE) else text
 
 
+@functools.lru_cache(4096)
 def _plain(cell: str) -> str:
-    text = cell.strip()
+    text = unicodedata.normalize("NFC", cell.strip())
     return text[1:] if text[:1] == "'" and text[1:].startswith(_ACTIVE) else text

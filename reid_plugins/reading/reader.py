@@ -182,6 +182,9 @@ class Reader:
             raise InputError("not a file" if os.path.exists(path) else "no such file or folder")
         if self._claim(path, is_folder):
             return self._observe(path, options)
+        if not is_folder and suffix_of(path) in self._suffixes - IMAGE_SUFFIXES:
+            why = "no sensor knows what it holds" if os.path.getsize(path) else "the file is empty"
+            raise InputError(f"{why}; `reid plugins list` names the formats")
         sequence = ImageSequence(options.kind)
         if not is_folder:
             sequence.add(path)

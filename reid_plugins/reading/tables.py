@@ -81,7 +81,7 @@ def to_numbers(name: str, cells: Sequence[str], lines: Sequence[int]) -> Floats:
     values = []
     for cell, line in zip(cells, lines, strict=True):
         try:
-            values.append(float(cell.replace(",", ".").strip() or "nan"))
+            values.append(float(cell.replace(",", ".").replace("−", "-").strip() or "nan"))
         except ValueError:
             raise InputError(f"line {line}: {name} is '{cell[:40]}', not a number") from None
     return np.array(values)

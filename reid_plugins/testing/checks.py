@@ -110,8 +110,8 @@ def batch_equals_single(subject: Subject) -> None:
 
 
 def storage_round_trip(subject: Subject) -> None:
-    stored = Templates(
-        packing.unpack_template(**packing.pack_template(t)) for t in subject.templates
+    stored = packing.unpack_templates(
+        [[*packing.pack_template(t).values()] for t in subject.templates]
     )
     before = subject.compare(subject.templates, subject.templates)
     _require(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from reid_plugins import Frame, InputError, ReadOptions, Sensor, read_text
+from reid_plugins import Frame, InputError, ReadOptions, Sensor, read_rows, read_text, to_numbers
 
 from .families import KINECT_V1, KINECT_V2, key_of
 from .text import head_of
@@ -18,23 +18,26 @@ _FRAME_RATE = 30
 
 class Kgbd(Sensor):
     def claim(self, path: Path) -> Sequence[Path]:
-        return [path] if re.match(rb"[^a-z]*head\s*;", head_of(path, 64)) else []
+        return [path] if re.match(rb"[^a-z]*head[\"\s]*[;,\t]", head_of(path, 64)) else []
 
     def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
-        lines = read_text(Path(source)).replace(",", ".").split()
-        count, known = len(KINECT_V1.joints), KINECT_V1.rows
-        if extra := len(lines) % count:
+        rows, count = read_rows(Path(source)), len(KINECT_V1.joints)
+        if extra := len(rows) % count:
             log.warning("%s: cut short; the last %d line(s) are left out", source, extra)
-        cells = ";".join(lines[: len(lines) - extra]).split(";")
-        names = cells[::4]
-        rows = [known.get(key_of(name), -1) for name in names[:count]]
-        if sorted(rows) != list(range(count)) or names != names[:count] * (len(lines) // count):
+            del rows[-extra:]
+        joints = {name: KINECT_V1.rows.get(key_of(name), -1) for name in {r[0] for _, r in rows}}
+        order = np.array([joints[row[0]] if len(row) > 3 else -1 for _, row in rows]).reshape(
+            -1, count
+        )
+        if not rows or (np.sort(order) != np.arange(count)).any():
             raise InputError("expected frames of the same 20 lines, each `Joint;x;y;z`")
-        del cells[::4]
-        try:
-            positions = np.array(cells, float).reshape(-1, count, 3)[:, np.argsort(rows)]
-        except ValueError as error:
-            raise InputError(f"expected `Joint;x;y;z` on each line: {error}") from None
+        lines = [line for line, _ in rows]
+        axes = [
+            to_numbers(axis, [row[at] for _, row in rows], lines)
+            for at, axis in enumerate("xyz", 1)
+        ]
+        places = np.column_stack(axes).reshape(-1, count, 3)
+        positions = np.take_along_axis(places, np.argsort(order)[..., None], axis=1)
         floor = KINECT_V1.floor(options.floor)
         for number, pose in enumerate(positions):
             yield Frame(time=number / _FRAME_RATE, bodies=[KINECT_V1.body("1", pose)], floor=floor)

@@ -25,7 +25,8 @@ def simulate(
     ],
     scene: Annotated[str, typer.Argument(help="Such as 'people=3&camera=2&outfit=1'.")] = "",
     crowd: Annotated[
-        int | None, typer.Option(min=1, help="Add a crop of so many walkers, each in a sub-folder.")
+        int | None,
+        typer.Option(min=1, help="A crop each of so many walkers, from the scene's first on."),
     ] = None,
 ) -> None:
     """Write simulated walkers as an Azure Kinect recording, or as labelled crops."""
@@ -52,7 +53,8 @@ def _write_crowd(run: Run, folder: Path, scene: str, count: int) -> None:
 
     given, reader = scene_at(scene), Reader(run.host)
     name = f"camera-{given.camera}-outfit-{given.outfit}-take-{given.take}.png"
-    for person in run.track(range(1, count + 1), "Drawing"):
+    for index in run.track(range(count), "Drawing"):
+        person = index + min(given.people, default=1)
         address = f"simulator:fps=3&seconds=1.4&{scene}&people={person}"
         if (crop := reader.read(address, ReadOptions(), run.failed).picture()) is None:
             raise InputError(f"{address}: the walker is never in plain view")

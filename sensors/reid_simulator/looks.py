@@ -26,7 +26,7 @@ def plain(colour: Floats) -> Paint:
 
 
 class Looks:
-    def __init__(self, person: int, outfit: int) -> None:
+    def __init__(self, person: int, outfit: int, uniform: bool = False) -> None:
         own, dress = np.random.default_rng([2, person]), np.random.default_rng([3, person, outfit])
         self._skin = _SKINS[own.integers(len(_SKINS))] * own.uniform(0.94, 1.04, 3)
         self._hair = _HAIRS[own.integers(len(_HAIRS))]
@@ -42,6 +42,9 @@ class Looks:
         self.shoes = plain(
             np.array(colorsys.hsv_to_rgb(*dress.uniform((0, 0, 0.15), (1, 0.7, 0.95))))
         )
+        if uniform:
+            self._top, self._pattern = np.array([0.2, 0.3, 0.55]), 0
+            self.sleeve = self.forearm = self.trousers = plain(self._top)
 
     def top(self, places: Floats) -> Floats:
         across, up, _ = places.T

@@ -31,6 +31,8 @@ class Scene(Options):
     fps: int = Field(30, ge=1, le=60)
     heading: float | None = None
     standing: bool = False
+    uniform: bool = False
+    """Whether all wear the same top and trousers, but their own shoes."""
     dark: bool = False
     occluded: bool = False
     noise: float = Field(1, ge=0, le=10)
@@ -46,7 +48,7 @@ class Stage:
     def __init__(self, scene: Scene) -> None:
         self.scene, self.camera = scene, room.CAMERAS[scene.camera]
         self.walkers = [Walker.numbered(number) for number in scene.people]
-        self._looks = [Looks(number, scene.outfit) for number in scene.people]
+        self._looks = [Looks(number, scene.outfit, scene.uniform) for number in scene.people]
         self._seed = [scene.take, scene.camera, scene.outfit, *scene.people]
         self._whims = np.random.default_rng(self._seed).normal(size=(len(scene.people), 4))
 

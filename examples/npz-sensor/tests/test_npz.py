@@ -1,22 +1,26 @@
 import numpy as np
 import pytest
 
-from reid_plugins import InputError, Pipeline
+from reid_plugins import InputError, Pipeline, ReadOptions
 
 
-def test_a_post_of_a_known_height_is_found_and_measured(tmp_path):
-    """A level camera 1 m above the floor, and a post 1.7 m tall that crosses 3 m away."""
-    down, right = (np.mgrid[:240, :320] - np.array([120, 160])[:, None, None]) / 250
-    room = np.minimum(1 / down.clip(1e-3), 6)
-    frames = [
-        np.where((abs(3 * right - x) < 0.22) & (3 * down > -0.7) & (room > 3), 3, room)
-        for x in np.linspace(-1, 1, 30)
-    ]
-    file, lens = tmp_path / "walk.npz", (250, 250, 160, 120)
-    np.savez(file, depth=np.uint16(1000 * np.array(frames)), times=np.arange(30) / 15, lens=lens)
-    seen = Pipeline().observe(file)
-    points = seen.depths[0].points()[seen.depths[0].depth > 0]
-    assert (points @ seen.floor[:3] + seen.floor[3]).max() == pytest.approx(1.7, abs=0.03)
+def height(observation):
+    view, floor = observation.depths[0], observation.floor
+    return np.nanmax(view.points()[view.depth > 0] @ floor[:3] + floor[3])
+
+
+def test_a_saved_walk_gives_the_height_that_its_source_gives(tmp_path):
+    pipeline, source = Pipeline(), "simulator:people=2&fps=5&tracker=none"
+    frames = list(pipeline.reader.frames(source, ReadOptions()))
+    lens = frames[0].rig.depth
+    np.savez(
+        tmp_path / "walk.npz",
+        depth=[np.uint16(1000 * frame.depth) for frame in frames],
+        times=[frame.time for frame in frames],
+        lens=(lens.fx, lens.fy, lens.cx, lens.cy),
+    )
+    saved, direct = pipeline.observe(tmp_path / "walk.npz"), pipeline.observe(source)
+    assert height(saved) == pytest.approx(height(direct), abs=0.02)
 
 
 def test_another_kind_of_archive_is_refused_by_name(tmp_path):

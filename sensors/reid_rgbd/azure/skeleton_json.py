@@ -38,7 +38,7 @@ def skeletons_in(path: Path) -> Iterator[tuple[float, list[Body]]]:
                 positions[rows] = np.array(body["joint_positions"], float).reshape(-1, 3) / 1000
                 bodies.append(AZURE.body(str(body["body_id"]), positions))
             count += 1
-            yield frame["timestamp_usec"] / 1e6, bodies
+            yield float(frame["timestamp_usec"]) / 1e6, bodies
     except ijson.JSONError:
         if not count:
             raise InputError(f"{path.name} is not valid JSON in UTF-8") from None
