@@ -15,6 +15,7 @@ from helpers import (
     query,
     reid,
     reid_json,
+    reid_process,
     save,
     sqlite_only,
     stored_bytes,
@@ -143,6 +144,13 @@ def test_other_options_are_an_error_until_reindexed(gallery, location):
         assert changed.reindex().rebuilt == 20
         score = changed.identify(crop(1)).candidates[0].cues["clothing"].score
     assert score == pytest.approx(1, abs=1e-3)
+
+
+def test_reindexing_everything_does_not_wait_for_itself(location):
+    with Gallery(location, CLASSIC) as gallery:
+        gallery.enroll_folder(write_people(Path("people"), 40))
+    done = reid_process("gallery", "reindex", "--all", "--preset", "classic", timeout=60)
+    assert "of 80 observation(s)" in done.stdout
 
 
 def test_with_nothing_kept_there_are_no_pictures_and_reindex_changes_nothing(people, location):

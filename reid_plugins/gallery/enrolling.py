@@ -136,8 +136,8 @@ def reindex(
     is_stale = templates.c.cue.in_([cue.name for cue in pipeline.cues]) & ~current
     is_unkept = templates.c.observation_id.not_in(sa.select(kept.c.observation_id))
     with database.reading() as connection:
-        rows = connection.execute(sa.select(*templates.c["observation_id", "cue"]).where(current))
-        done = set() if everything else {tuple(row) for row in rows}
+        made = sa.select(*templates.c["observation_id", "cue"]).where(current)
+        done = set() if everything else set(map(tuple, connection.execute(made)))
         query = sa.select(*observations.c["id", "source"]).join(kept).order_by(observations.c.id)
         rebuildable = connection.execute(query).all()
         stranded = sa.select(templates.c.observation_id).where(is_stale, is_unkept)

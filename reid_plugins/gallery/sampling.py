@@ -59,10 +59,9 @@ def _draw(connection: sa.Connection, kind: store.Kind, sightings: bool) -> tuple
     )
     query = sa.select(person, observations.c.digest, load.scalar_subquery())
     query = query.where(is_matched, has_cue).order_by(observations.c.digest)
-    people, total = set[int](), 0
-    for index, (owner, digest, count) in enumerate(
-        connection.execute(query.limit(WHOLE_UP_TO + 1))
-    ):
+    # Fetched whole, since a cursor left open would lock the file against writers.
+    rows, people, total = connection.execute(query.limit(WHOLE_UP_TO + 1)).all(), set[int](), 0
+    for index, (owner, digest, count) in enumerate(rows):
         if index == WHOLE_UP_TO or (total >= WHOLE_UP_TO and len(people) >= _FEWEST_PEOPLE):
             return people, int(digest[:12], 16) / 16**12
         total += 0 if owner in people else count
