@@ -1,7 +1,10 @@
 """Accuracy of the clothing and face cues."""
 
+import importlib
+import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -18,7 +21,17 @@ from common import (
     with_trials,
 )
 from reid_clothing.presets import PRESETS
-from reid_plugins import Dataset, Observation, Pipeline, Sample, Template, Trial, read_image
+from reid_plugins import (
+    Dataset,
+    Host,
+    Observation,
+    Pipeline,
+    Sample,
+    Template,
+    Trial,
+    evaluate,
+    read_image,
+)
 from reid_plugins.evaluation.described import DescribedSet
 from reid_plugins.evaluation.ranking import TrialRunner
 
@@ -146,4 +159,13 @@ def face_finding() -> None:
     show("backs", share(backs))
 
 
-PARTS = unseen_sites, market, presets, orl, face_frames, face_finding
+def added_cue() -> None:
+    """rank-1 of clothing / the example's shoe colour / both, with no calibration"""
+    sys.path.append(str(Path(__file__).parents[1] / "examples/shoe-colour"))
+    host = Host([importlib.import_module("reid_cue_shoe_colour")])
+    for name in ("viper", "ward"):
+        found = evaluate(name, find(name), {"cues": {"clothing": {}, "shoe-colour": {}}}, host=host)
+        show(name, *(each["rank1"] for each in (*found["cues"].values(), found)))
+
+
+PARTS = added_cue, unseen_sites, market, presets, orl, face_frames, face_finding

@@ -7,7 +7,17 @@ import sys
 
 from common import MissingError
 
-GROUPS = ("appearance", "bodies", "decisions", "video", "speed", "scale", "service", "interfaces")
+GROUPS = (
+    "appearance",
+    "bodies",
+    "decisions",
+    "video",
+    "speed",
+    "scale",
+    "service",
+    "interfaces",
+    "limits",
+)
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)

@@ -84,6 +84,7 @@ from .matching.result import Candidate as Candidate
 from .matching.result import Match as Match
 from .models import ModelSpec as ModelSpec
 from .networks import open_network as open_network
+from .parallel import batched as batched
 from .pipeline import Pipeline as Pipeline
 from .reading.addresses import without_secrets as without_secrets
 from .reading.folders import list_folder as list_folder
@@ -95,6 +96,7 @@ from .reading.images import read_bytes as read_bytes
 from .reading.images import read_image as read_image
 from .reading.reader import Reader as Reader
 from .reading.reader import for_seconds as for_seconds
+from .reading.tables import iter_rows as iter_rows
 from .reading.tables import read_columns as read_columns
 from .reading.tables import read_rows as read_rows
 from .reading.tables import read_text as read_text

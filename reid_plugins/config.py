@@ -130,6 +130,18 @@ def validated(
 class _StrictLoader(yaml.SafeLoader):
     """PyYAML lets a repeated key replace the first, which would drop a cue in silence."""
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        # A few lines of aliases can stand for billions of values.
+        waiting, count = [node], 0
+        while waiting:
+            if (count := count + 1) + len(waiting) > _MAX_BYTES:
+                raise yaml.MarkedYAMLError(problem="its aliases make over a million values")
+            if isinstance(each := waiting.pop(), yaml.MappingNode):
+                waiting += [part for pair in each.value for part in pair]
+            elif isinstance(each, yaml.SequenceNode):
+                waiting += each.value
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:

@@ -129,3 +129,9 @@ def test_a_need_that_does_not_exist_is_named():
 
     with pytest.raises(ConfigError, match="'crops'"):
         Pipeline({"cues": {"typo": {}}}, host=host_with(typo=Typo))
+
+
+def test_aliases_cannot_blow_a_config_up():
+    levels = (f"&a{n + 1} [{', '.join([f'*a{n}'] * 9)}]" for n in range(12))
+    Path("c.yaml").write_text(f"cues: {{clothing: {{features: [&a0 x, {', '.join(levels)}]}}}}")
+    assert "c.yaml: its aliases" in reid("init", "--config", "c.yaml", status=2).stderr

@@ -107,3 +107,13 @@ def test_skeleton_files_enroll_and_identify_like_any_other():
     reid("enroll", "people")
     first = reid_json("identify", "probe.csv")[0]["candidates"][0]
     assert (first["identity"], set(first["cues"])) == ("3", {"anthropometry", "skeleton-gait"})
+
+
+def test_someone_who_never_moves_has_measures_but_no_stride():
+    pose = next(poses())[1]
+    rows = (
+        f"{n / 30},1,{joint},{x},{y},{z}" for n in range(60) for joint, (x, y, z) in pose.items()
+    )
+    Path("still.csv").write_text("\n".join(["time,body,joint,x,y,z", *rows]))
+    found = reid_json("measure", "still.csv")[0]["measures"]
+    assert ("left thigh" in found, "stride" in found) == (True, False)

@@ -107,9 +107,8 @@ def _strides(lead: Floats, is_real: np.ndarray) -> Floats:
     count, centred = len(lead), lead - lead.mean()
     frequencies = np.fft.rfftfreq(8 * count, 1 / _RATE)
     power = abs(np.fft.rfft(centred * np.hanning(count + 2)[1:-1] ** 0.5, 8 * count))
-    frequency = frequencies[
-        np.argmax(power * ((frequencies > _SLOWEST) & (frequencies < _FASTEST)))
-    ]
+    is_pace = (frequencies > _SLOWEST) & (frequencies < _FASTEST)
+    frequency = frequencies[is_pace][power[is_pace].argmax()]
     carrier = 2 * np.pi * frequency * np.arange(count) / _RATE
     # A sinusoid fitted around each frame, which stays true at the ends of a short clip.
     basis = np.column_stack([np.cos(carrier), np.sin(carrier), np.ones(count)])

@@ -34,6 +34,8 @@ from .frames import HEIGHT, WIDTH, grey_face, pooled, quality_of, super_resolved
 from .matchers import FACES_TO_LEARN_FROM, MATCHERS, Pixels
 
 _SMALLEST_GIVEN, _SMALLEST_FOUND, _MOST_FRAMES, _MOST_TURN = 8, 12, 8, 0.45
+# Enough for the galleries that a calibration comes back to, at each width.
+_RECENT = 24
 _WIDTHS = np.array([8, 12, 16, 24])
 # From SFace's 112 × 112 input, whose eyes lie at (38.3, 51.7) and (73.5, 51.5), to our framing.
 _SFACE_VIEW = np.array([[0.0097, 0, -0.043], [0, 0.0097, 0.073]])
@@ -68,9 +70,10 @@ class Face(Cue):
             self._matcher = "sface" if sface else "gradients"
         self.calibration = Calibration.shipped(Path(__file__).with_name("weights"), self._matcher)
         self._known: tuple[Floats, Integers] | None = None
-        self._prepared: WeakKeyDictionary[Templates, dict[int, tuple[Pixels, list[Floats]]]]
-        self._prepared = WeakKeyDictionary()
-        self._latest: dict[int, tuple[bytes, Pixels]] = {}
+        self._learned: dict[int, Pixels] = {}
+        self._forms: WeakKeyDictionary[Templates, dict[tuple[Pixels, str], list[Floats]]]
+        self._forms = WeakKeyDictionary()
+        self._recent: dict[tuple[int, bytes], Pixels] = {}
 
     @property
     def is_vector(self) -> bool:
@@ -89,7 +92,7 @@ class Face(Cue):
         if self.is_vector:
             return self
         fitted = copy.copy(self)
-        fitted._known, fitted._prepared = (_faces(templates), people), WeakKeyDictionary()
+        fitted._known, fitted._learned = (_faces(templates), people), {}
         return fitted
 
     def compare(self, probes: Templates, gallery: Templates) -> Floats:
@@ -97,26 +100,35 @@ class Face(Cue):
             return probes.unit @ gallery.unit.T
         scores = np.empty((len(probes), len(gallery)), np.float32)
         sizes = _WIDTHS[(np.searchsorted(_WIDTHS, probes.data[:, -1] * 1.1, "right") - 1).clip(0)]
-        prepared = self._prepared.setdefault(gallery, {})
         for size in map(int, set(sizes)):
-            if size not in prepared:
+            if size not in (learned := self._learned if self._known else {}):
                 known = self._known or (_faces(gallery), np.arange(len(gallery)))
-                matcher = self._learned_from(known[0], known[1], size)
-                prepared[size] = matcher, matcher.enrolled(_faces(gallery))
-            matcher, forms = prepared[size]
-            ours = matcher.probes(_faces(probes)[sizes == size])
-            gaps = np.min([squared_distances(ours, each) for each in forms], axis=0)
+                learned[size] = self._learned_from(*known, size)
+            # Both sides are compared again and again: a gallery, and the host's cohort.
+            matcher, (ours, theirs) = (
+                learned[size],
+                (self._forms.setdefault(t, {}) for t in (probes, gallery)),
+            )
+            if (matcher, "probes") not in ours:
+                ours[matcher, "probes"] = [matcher.probes(_faces(probes)[sizes == size])]
+            if (matcher, "gallery") not in theirs:
+                theirs[matcher, "gallery"] = matcher.enrolled(_faces(gallery))
+            [own], forms = ours[matcher, "probes"], theirs[matcher, "gallery"]
+            gaps = np.min([squared_distances(own, each) for each in forms], axis=0)
             scores[sizes == size] = -np.log(gaps + 0.01)
         return scores
 
     def _learned_from(self, faces: Floats, people: Integers, size: int) -> Pixels:
         """Learning is slow, and most changes to a gallery leave its first faces as they were."""
-        faces, people = faces[:FACES_TO_LEARN_FROM], people[:FACES_TO_LEARN_FROM]
+        count = min(FACES_TO_LEARN_FROM, len(faces) if len(faces) < 100 else len(faces) // 20 * 20)
+        faces, people = faces[:count], people[:count]
         owners = np.unique(people, return_inverse=True)[1]
-        key = hashlib.sha256(faces.tobytes() + owners.tobytes()).digest()
-        if (latest := self._latest.get(size)) is None or latest[0] != key:
-            latest = self._latest[size] = key, MATCHERS[self._matcher](faces, people, size)
-        return latest[1]
+        key = size, hashlib.sha256(faces.tobytes() + owners.tobytes()).digest()
+        matcher = self._recent.pop(key, None) or MATCHERS[self._matcher](faces, people, size)
+        self._recent[key] = matcher
+        for old in list(self._recent)[:-_RECENT]:
+            self._recent.pop(old, None)
+        return matcher
 
     def draw(self, observation: Observation) -> Image | None:
         found = self._faces_in(observation)

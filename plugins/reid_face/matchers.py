@@ -1,21 +1,24 @@
 """Ways to compare a small face with enrolled ones. Each learns from the enrolled faces alone."""
 
+import functools
+
 import cv2
 import numpy as np
 
 from reid_plugins import Floats, Integers, unit_rows
 
 _COLUMNS, _ROWS = 24, 30
-_DIRECTIONS = np.arange(8, dtype=np.float32) * np.float32(np.pi / 4)
+_DIRECTIONS = np.array([f(np.arange(8) * np.pi / 4) for f in (np.cos, np.sin)], np.float32).T
+# The deviations of zoom, roll, yaw, two shifts, and two slopes of light.
+_CHANGES = (0.05, 0.09, 0.06, 0.038, 0.038, 0.5, 0.25)
+_BATCH = 16
 _VARIANTS, FACES_TO_LEARN_FROM = 800, 300
 
 
 def shrunk(faces: Floats, width: int) -> Floats:
     """As they would look `width` pixels wide, on one grid."""
-    size = width, round(width * _ROWS / _COLUMNS)
-    small = (cv2.resize(face, size, interpolation=cv2.INTER_AREA) for face in faces)
-    grown = [cv2.resize(face, (_COLUMNS, _ROWS), interpolation=cv2.INTER_CUBIC) for face in small]
-    return np.asarray(grown, np.float32).clip(0)
+    down = _resizing(faces.shape[1], round(width * _ROWS / _COLUMNS), _ROWS)
+    return _filtered(faces, down, _resizing(faces.shape[2], width, _COLUMNS)).clip(0)
 
 
 def pixels(faces: Floats) -> Floats:
@@ -25,47 +28,76 @@ def pixels(faces: Floats) -> Floats:
 
 def gradients(faces: Floats) -> Floats:
     """Which way the face darkens in each cell, which light changes little; and its shading."""
-    shades, cells = [], []
-    for face in faces:
-        level = np.log(face / (face.mean() + np.float32(1e-6)) + np.float32(0.3))
-        across, down = (
-            cv2.Sobel(level, -1, x, 1 - x, ksize=1, borderType=cv2.BORDER_REPLICATE) for x in (1, 0)
-        )
-        strength, angle = cv2.cartToPolar(across, down)
-        strength /= _blurred(strength, 3) + 0.3 * strength.mean() + 1e-6
-        votes = np.cos(angle[..., None] - _DIRECTIONS).clip(0)
-        cells.append(_blurred(votes * votes * votes * strength[..., None], 1.5)[1::3, 1::3])
-        shades.append(_blurred(level, 1)[::2, ::2])
-    edges = unit_rows(np.sqrt(np.reshape(cells, (len(faces), -1)).clip(0)))
-    return np.hstack([0.4 * pixels(np.array(shades)), edges])
+    return np.vstack([_gradients(faces[at : at + _BATCH]) for at in range(0, len(faces), _BATCH)])
 
 
-def _blurred(image: np.ndarray, deviation: float) -> Floats:
-    return np.asarray(
-        cv2.GaussianBlur(image, (0, 0), deviation, borderType=cv2.BORDER_REPLICATE), np.float32
+def _gradients(faces: Floats) -> Floats:
+    level = np.log(faces / (faces.mean(axis=(1, 2), keepdims=True) + 1e-6) + 0.3, dtype=np.float32)
+    across, down = level @ _slope(_COLUMNS).T, _slope(_ROWS) @ level
+    length = np.sqrt(across * across + down * down)
+    strength = length / (
+        _blurred(length, 3, np.s_[:]) + 0.3 * length.mean(axis=(1, 2), keepdims=True) + 1e-6
     )
+    # Each direction's vote is the strength times the cubed cosine to it.
+    scale = np.cbrt(strength) / (length + 1e-12)
+    votes = (_DIRECTIONS @ np.array([across * scale, down * scale]).reshape(2, -1)).clip(0)
+    cells = _blurred((votes * votes * votes).reshape(-1, _ROWS, _COLUMNS), 1.5, np.s_[1::3])
+    edges = (
+        cells.reshape(len(_DIRECTIONS), len(faces), -1).transpose(1, 2, 0).reshape(len(faces), -1)
+    )
+    return np.hstack(
+        [0.4 * pixels(_blurred(level, 1, np.s_[::2])), unit_rows(np.sqrt(edges.clip(0)))]
+    )
+
+
+# Faces are so small that filters are fastest as matrices, on many faces at once.
+def _filtered(faces: Floats, down: Floats, across: Floats) -> Floats:
+    rows = faces.reshape(-1, faces.shape[2]) @ across.T
+    return np.asarray(down @ rows.reshape(len(faces), -1, len(across)))
+
+
+def _blurred(faces: Floats, deviation: float, kept: slice) -> Floats:
+    return _filtered(faces, _blur(_ROWS, deviation)[kept], _blur(_COLUMNS, deviation)[kept])
+
+
+@functools.cache
+def _blur(size: int, deviation: float) -> Floats:
+    unit = np.eye(size, dtype=np.float32)
+    return np.asarray(cv2.GaussianBlur(unit, (1, 0), 1, None, deviation, cv2.BORDER_REPLICATE))
+
+
+@functools.cache
+def _slope(size: int) -> Floats:
+    unit = np.eye(size, dtype=np.float32)
+    return np.asarray(cv2.Sobel(unit, -1, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE))
+
+
+@functools.cache
+def _resizing(size: int, through: int, to: int) -> Floats:
+    small = cv2.resize(
+        np.eye(size, dtype=np.float32), (size, through), interpolation=cv2.INTER_AREA
+    )
+    return np.asarray(cv2.resize(small, (size, to), interpolation=cv2.INTER_CUBIC))
 
 
 def variants(faces: Floats, people: Integers) -> tuple[Floats, Integers]:
     """The faces as they might have been seen: mirrored, shifted, turned, and lit from one side."""
-    rng, (rows, columns) = np.random.default_rng(0), faces.shape[1:]
-    y, x = (
-        np.mgrid[:rows, :columns] - np.array([rows - 1, columns - 1])[:, None, None] / 2
-    ) / columns
-    count = len(faces)
+    count, rows, columns = faces.shape
+    y, x = ((np.arange(n, dtype=np.float32) - (n - 1) / 2) / columns for n in (rows, columns))
+    y = y[:, None]
     chosen = np.tile(np.arange(count), np.clip(_VARIANTS // count, 6, 100) // 2 * 2)
-    made = []
-    for number, face in enumerate(faces[chosen]):
-        zoom, roll, yaw, right, down = rng.normal(0, (0.05, 0.09, 0.06, 0.038, 0.038))
-        across = (1 + zoom) * x + roll * y + yaw * np.cos(np.pi * x) + right
-        along = (1 + zoom) * y - roll * x + down
-        across = across * (-1 if number // count % 2 else 1)
-        grid = np.dstack([across * columns + (columns - 1) / 2, along * columns + (rows - 1) / 2])
-        moved = cv2.remap(
-            face, grid.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-        )
-        made.append(moved * np.exp(rng.normal(0, 0.5) * x + rng.normal(0, 0.25) * y))
-    return np.array(made, np.float32), people[chosen]
+    changes = np.random.default_rng(0).normal(0, _CHANGES, (len(chosen), len(_CHANGES)))
+    zoom, roll, yaw, right, down, side, top = changes.astype(np.float32).T[..., None, None]
+    across = (1 + zoom) * x + yaw * np.cos(np.pi * x) + right + roll * y
+    across[np.arange(len(chosen)) // count % 2 == 1] *= -1
+    along = (1 + zoom) * y + down - roll * x
+    grids = zip(
+        chosen, across * columns + (columns - 1) / 2, along * columns + (rows - 1) / 2, strict=True
+    )
+    moved = [
+        cv2.remap(faces[n], u, v, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE) for n, u, v in grids
+    ]
+    return np.array(moved) * np.exp(side * x) * np.exp(top * y), people[chosen]
 
 
 def _less_own_mean(rows: Floats, people: Integers) -> Floats:

@@ -96,5 +96,5 @@ def unit_rows(vectors: Floats) -> Floats:
 
 
 def squared_distances(first: Floats, second: Floats) -> Floats:
-    lengths = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1)
+    lengths = np.einsum("ij,ij->i", first, first)[:, None] + np.einsum("ij,ij->i", second, second)
     return np.asarray((lengths - 2 * first @ second.T).clip(0))

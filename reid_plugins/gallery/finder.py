@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from ..config import Config
 from ..contracts.arrays import Floats, Integers
+from ..cues import ActiveCue
 from ..matching.matcher import Matcher, Probe
 from ..matching.result import Match
 from ..matching.site import Apart, SiteCalibration
@@ -105,7 +106,8 @@ class Finder:
             return view.matcher, None
         count = max(top, self._pipeline.config.shortlist)
         found: list[list[Integers]] = [[] for _ in probes]
-        for cue, (rows, fitted, queries) in view.matcher.queries(probes).items():
+        asked = view.matcher.queries(probes)
+        for cue, (rows, fitted, queries) in asked.items():
             nearest = self._shortlists.nearest(connection, cue, fitted, queries, count)
             for row, best in zip(rows, nearest, strict=True):
                 found[row].append(best)
@@ -114,9 +116,11 @@ class Finder:
         # Many probes soon ask for everyone, whom it is cheaper to load once.
         is_many = len(probes) == _PROBES_A_BATCH and len(owners) > sum(view.sizes.values()) / _MANY
         if is_many and not view.everyone:
-            view.everyone = self._extension(connection, view, None)
+            view.everyone = self._extension(connection, view, self._pipeline.cues, None)
         own = view.everyone if len(probes) > 1 else None
-        matcher, twins, column = own or self._extension(connection, view, set(owners.values()))
+        matcher, twins, column = own or self._extension(
+            connection, view, list(asked), set(owners.values())
+        )
         crowd = np.zeros((len(probes), len(matcher.names)))
         crowd[:, : len(view.stands_for)] = view.stands_for
         for row, ids in zip(crowd, seen, strict=True):
@@ -126,9 +130,13 @@ class Finder:
         return matcher, crowd
 
     def _extension(
-        self, connection: sa.Connection, view: _View, people: set[int] | None
+        self,
+        connection: sa.Connection,
+        view: _View,
+        cues: Sequence[ActiveCue],
+        people: set[int] | None,
     ) -> _Extension:
-        roll, entries = store.load(connection, self._pipeline.cues, self._sightings, people)
+        roll, entries = store.load(connection, cues, self._sightings, people)
         matcher, twins = view.matcher.extended(list(roll.values()), entries)
         return matcher, twins, {person: index for index, person in enumerate(roll)}
 

@@ -139,7 +139,7 @@ class Matcher:
         other, seats = copy.copy(self), {}
         other.names, other._listed = [*self.names, *names], {}
         for name, scorer in self._scorers.items():
-            if more[name]:
+            if more.get(name):
                 listed = other._listed[name] = scorer.over(more[name])
                 members = self._cohorts[name]
                 is_self = members.people[:, None] == twins[listed.people]

@@ -28,10 +28,11 @@ def read_text(path: FilePath, limit: int = 200_000_000) -> str:
 
 def read_rows(path: FilePath) -> list[tuple[int, list[str]]]:
     """Each row that is no comment, with its line number. Commas, semicolons or tabs part it."""
-    return list(_rows(path))
+    return list(iter_rows(path))
 
 
-def _rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
+def iter_rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
+    """The same, one at a time: a large table takes many times its size as lists."""
     lines = (each[0] for each in _LINE.finditer(read_text(path)))
     head = list(itertools.islice(lines, 2 * _LAST_HEADER_ROW))
     plain = [line.strip() for line in head if not line.startswith("#")]
@@ -50,7 +51,7 @@ def read_columns(
     path: FilePath, required: Sequence[str], optional: Sequence[str] = ()
 ) -> tuple[dict[str, list[str]], list[int]]:
     """The cells of each column that the header names, and each row's line number."""
-    rows, header = _rows(path), list[str]()
+    rows, header = iter_rows(path), list[str]()
     # A title may stand above the header.
     for _, row in itertools.islice(rows, _LAST_HEADER_ROW):
         if set(cells := [cell.strip().lower() for cell in row]) & set(required):

@@ -7,13 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
-from reid_plugins import Frame, InputError, ReadOptions, Sensor, read_rows, read_text, to_numbers
+from reid_plugins import (
+    Frame,
+    InputError,
+    ReadOptions,
+    Sensor,
+    batched,
+    iter_rows,
+    read_text,
+    to_numbers,
+)
 
 from .families import KINECT_V1, KINECT_V2, key_of
 from .text import head_of
 
 log = logging.getLogger(__name__)
-_FRAME_RATE = 30
+_FRAME_RATE, _PART = 30, 1000
 
 
 class Kgbd(Sensor):
@@ -21,7 +30,15 @@ class Kgbd(Sensor):
         return [path] if re.match(rb"[^a-z]*head[\"\s]*[;,\t]", head_of(path, 64)) else []
 
     def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
-        rows, count = read_rows(Path(source)), len(KINECT_V1.joints)
+        for part, rows in enumerate(
+            batched(iter_rows(Path(source)), _PART * len(KINECT_V1.joints))
+        ):
+            yield from self._frames_of(rows, part * _PART, source, options)
+
+    def _frames_of(
+        self, rows: list[tuple[int, list[str]]], first: int, source: str, options: ReadOptions
+    ) -> Iterator[Frame]:
+        count = len(KINECT_V1.joints)
         if extra := len(rows) % count:
             log.warning("%s: cut short; the last %d line(s) are left out", source, extra)
             del rows[-extra:]
@@ -29,7 +46,7 @@ class Kgbd(Sensor):
         order = np.array([joints[row[0]] if len(row) > 3 else -1 for _, row in rows]).reshape(
             -1, count
         )
-        if not rows or (np.sort(order) != np.arange(count)).any():
+        if (np.sort(order) != np.arange(count)).any():
             raise InputError("expected frames of the same 20 lines, each `Joint;x;y;z`")
         lines = [line for line, _ in rows]
         axes = [
@@ -39,7 +56,7 @@ class Kgbd(Sensor):
         places = np.column_stack(axes).reshape(-1, count, 3)
         positions = np.take_along_axis(places, np.argsort(order)[..., None], axis=1)
         floor = KINECT_V1.floor(options.floor)
-        for number, pose in enumerate(positions):
+        for number, pose in enumerate(positions, first):
             yield Frame(time=number / _FRAME_RATE, bodies=[KINECT_V1.body("1", pose)], floor=floor)
 
 

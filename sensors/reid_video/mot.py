@@ -1,10 +1,20 @@
 """Boxes from the user's own detector, as rows of `frame,id,left,top,width,height[,score,…]`."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
 
-from reid_plugins import ConfigError, Detections, Detector, Frame, InputError, read_rows, to_numbers
+from reid_plugins import (
+    ConfigError,
+    Detections,
+    Detector,
+    Frame,
+    InputError,
+    batched,
+    iter_rows,
+    to_numbers,
+)
 
 _COLUMNS = ("frame", "id", "left", "top", "width", "height", "score")
 
@@ -27,29 +37,27 @@ class MotBoxes(Detector):
         return Detections(self._boxes[own], self._scores[own])
 
 
-def _read(path: Path) -> np.ndarray:
-    rows = list(read_rows(path))
-    if rows and rows[0][1][0].strip()[:1].isalpha():
-        del rows[0]
-    if not rows:
-        raise InputError("it holds no box")
+def _numbers(rows: list[tuple[int, list[str]]]) -> np.ndarray:
+    """With each row's line number as a last column."""
     lines = [line for line, _ in rows]
     if short := [line for line, cells in rows if len(cells) < 6]:
         raise InputError(f"line {short[0]}: expected {','.join(_COLUMNS[:6])}")
-    table = np.column_stack(
-        [
-            to_numbers(name, [[*cells, "1"][index] for _, cells in rows], lines)
-            for index, name in enumerate(_COLUMNS)
-        ]
-    )
+    columns = zip(_COLUMNS, zip(*([*cells, "1"] for _, cells in rows), strict=False), strict=False)
+    return np.column_stack([*(to_numbers(name, cells, lines) for name, cells in columns), lines])
+
+
+def _read(path: Path) -> np.ndarray:
+    rows = itertools.dropwhile(lambda row: row[1][0].strip()[:1].isalpha(), iter_rows(path))
+    if not (parts := list(map(_numbers, batched(rows, 10_000)))):
+        raise InputError("it holds no box")
+    table = np.vstack(parts)
     if 0 < np.nan_to_num(table[:, 4:6]).max() <= 1:
         raise InputError("the boxes are fractions of the picture: give pixels")
     is_wrong = ~np.isfinite(table).all(axis=1) | (table[:, 0] < 1)
     is_wrong |= (abs(table[:, 2:6]) > 1e6).any(axis=1) | (table[:, 4:6] < 0.01).any(axis=1)
     if is_wrong.any():
-        raise InputError(
-            f"line {lines[is_wrong.argmax()]}: expected numbers, frames from 1, sizes above 0"
-        )
+        line = int(table[is_wrong.argmax(), -1])
+        raise InputError(f"line {line}: expected numbers, frames from 1, sizes above 0")
     # In files of true boxes, a score of 0 marks one to ignore.
     table = table[table[:, 6] != 0]
     return np.asarray(table[np.argsort(table[:, 0], kind="stable")])
