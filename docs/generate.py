@@ -76,7 +76,7 @@ def _row(name: str, method: Any) -> str:
         )
         for each in list(signature.parameters.values())[1:]
     ]
-    call = re.sub(r", on_error\b", ", on_error=…", f"{name}({', '.join(map(str, bare))})")
+    call = f"{name}{inspect.Signature(bare)}".replace(", on_error,", ", on_error=…,")
     gives = re.sub(r"\w+\.|~", "", inspect.formatannotation(signature.return_annotation))
     gives = "" if gives == "None" else f"`{gives}`".replace("|", "or")
     gives = re.sub(r"ndarray.*\]", "Image", gives)

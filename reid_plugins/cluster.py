@@ -9,6 +9,7 @@ import os
 import queue
 import secrets
 import site
+import socket
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -95,10 +96,21 @@ def _join(address: str) -> Any:
     ray = import_extra("ray", "ray")
     if address.startswith("ray://"):
         raise ConfigError("give the head's HOST:PORT, or auto, on a node of the cluster")
+    host, _, port = address.rpartition(":")
+    if port.isdecimal():
+        # Ray itself would keep trying for minutes.
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), 10).close()
+        except (OSError, OverflowError) as error:
+            raise ReidError(f"no Ray cluster at {address}: {explain(error)}") from None
+    return _connected(ray, address)
+
+
+def _connected(ray: Any, address: str, **settings: object) -> Any:
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **settings)
     except Exception as error:
-        raise ReidError(f"no Ray cluster at {address}: {explain(error)}") from None
+        raise ReidError(f"Ray ({address}) cannot be used: {explain(error)}") from None
     return ray
 
 
@@ -118,17 +130,8 @@ def _start(workers: int, stack: ExitStack) -> Any:
     stack.enter_context(_environment(private))
     ray = import_extra("ray", "ray")
     with _environment(quiet_home(Path(folder))):
-        ray.init(
-            "local",
-            num_cpus=workers,
-            num_gpus=0,
-            include_dashboard=False,
-            logging_level=logging.ERROR,
-            log_to_driver=False,
-            _node_ip_address="127.0.0.1",
-            _temp_dir=folder,
-        )
-    return ray
+        own = {"_node_ip_address": "127.0.0.1", "_temp_dir": folder, "include_dashboard": False}
+        return _connected(ray, "local", num_cpus=workers, num_gpus=0, **own)
 
 
 def quiet_home(folder: Path) -> dict[str, str]:

@@ -14,6 +14,7 @@ import pytest
 from helpers import CLASSIC, REID, query, reid_process, write_people
 from reid_plugins import Cluster, Gallery
 from reid_plugins.cluster import quiet_home
+from servers import free_port
 from videos import crossing, feed
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="the extra `ray` is not installed")
@@ -125,3 +126,8 @@ def test_an_archive_of_video_gives_the_same_and_resumes(two_nodes, caplog):
             assert {each.camera for each in three.watch(*feeds, cluster=cluster)} == {"yard"}
     assert "2 recording(s) finished before" in caplog.text
     assert query(ALL, "three.db") == query(ALL, "one.db")
+
+
+def test_an_absent_cluster_is_an_error_at_once(people):
+    done = reid_process("enroll", people, "--ray", f"127.0.0.1:{free_port()}", timeout=30)
+    assert (done.returncode, "no Ray cluster at" in done.stderr) == (1, True)

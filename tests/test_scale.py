@@ -1,6 +1,7 @@
 """Galleries too large to match whole. The threshold is lowered, so that they can be small."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import host_with, query, sqlite_only, stored_bytes
-from reid_plugins import Calibration, Cue, Gallery, Observation, Template, unit_rows
+from reid_plugins import Calibration, Cue, Gallery, Observation, ReadOptions, Template, unit_rows
 from reid_plugins.gallery import database, sampling
+from reid_plugins.gallery.enrolling import record_of
 from reid_plugins.gallery.index import scan
 from reid_plugins.gallery.index.files import FileIndex
+from reid_plugins.pipeline import Job
 
 PEOPLE, NOW = 600, 1.8e9
 
@@ -140,12 +143,19 @@ def test_someone_forgotten_is_gone_from_every_process_and_file(large, location):
     assert (first(large, 1000), first(large, 4)) == ("next", "p4")
 
 
-def test_sightings_are_searched_but_not_matched_against(large):
+def test_a_sighting_is_searched_but_not_matched_against(large):
+    [item] = large.pipeline.run([Job(seen(1000), ReadOptions(), "p8")])
+    record = replace(record_of(item, large.pipeline, NOW), is_reference=False)
+    sighting = large._visits.add(record, is_new=False)
+    assert large.identify(seen(1000, 1)).identity is None
+    assert sighting in [each.id for _, each in large.search(seen(1000, 1)).found]
+
+
+def test_a_confirmed_probe_is_matched_against(large):
     large.enroll("twin", seen(6, 5))
     match, sighting = large.identify_or_ask(seen(6, 7))
     assert {each.identity for each in match.candidates[:2]} == {"p6", "twin"}
     assert large.identify(seen(6, 7)).candidates[0].identity in ("p6", "twin")
-    assert sighting in [each.id for _, each in large.search(seen(6, 7)).found]
     large.reviews.confirm(sighting, "p6")
     best = {each.identity: each for each in large.identify(seen(6, 7)).candidates}["p6"]
     assert best.cues["numbers"].score == pytest.approx(1, abs=1e-3)

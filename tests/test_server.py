@@ -102,6 +102,7 @@ def test_bad_requests_get_a_reason(service):
     long = write_video(Path("long.mp4"), [np.zeros((16, 16, 3), np.uint8)] * 1900).read_bytes()
     for name, content, reason in (
         ("a.png", b"", "a.png: the file is empty"),
+        ("a.txt", b"notes", "a.txt: no sensor knows"),
         ("a.mp4", b"#EXTM3U\nother.ts\n", "not a video"),
         ("a.pgm", b"P5 9000 9000 255\n", "64 megapixels"),
         ("long.mp4", long, "1800 frames"),

@@ -49,6 +49,13 @@ class Reviews:
                 listed.append(Candidate(row.candidate, row.evidence, terms))
         return list(found.values())[:limit]
 
+    def held(self) -> set[str]:
+        """The anonymous ids that are only probes, kept for a verdict: nobody was seen as them."""
+        own = observations.c.person_id == people.c.id
+        is_probe = people.c.expires > 0, ~sa.exists().where(own, observations.c.is_reference)
+        with self._database.reading() as connection:
+            return set(connection.scalars(sa.select(people.c.name).where(*is_probe)))
+
     def confirm(self, sighting: int, name: str) -> None:
         """The anonymous id joins that person, and the sighting is matched against from now on."""
         with self._database.erasing(routine=True) as connection:

@@ -24,7 +24,7 @@ class Search:
 def search(roster: Roster, finder: Finder, item: Described[str], top: int) -> Search:
     # Nobody knows when a photo was taken, so it is held against sightings of any age.
     probe = Probe.of(item.observation, item.results, now=float("nan"))
-    [match] = finder.match([probe], top)
+    [match] = finder.match([probe], top, roster.reviews.held())
     likely = [each for each in match.candidates if each.evidence >= WORTH_A_LOOK]
     chosen = match.candidates[:1] if match.identity else likely
     found = []

@@ -38,6 +38,10 @@ def _numbered(frames: Iterator[Frame]) -> Iterator[Frame]:
     return (replace(frame, number=number) for number, frame in enumerate(frames, 1))
 
 
+def _pass_over(path: str) -> None:
+    log.warning("%s: passed over, not an image or a recording", path)
+
+
 def _at_most(frames: Iterator[Frame], count: int) -> Iterator[Frame]:
     for frame in frames:
         if frame.number > count:
@@ -84,7 +88,7 @@ class Reader:
                 log.warning("%s: passed over, holds no image or recording", person.path)
             yield person.name, sources
 
-    def sources_in(self, folder: str) -> list[str]:
+    def sources_in(self, folder: str, stray: Callable[[str], None] = _pass_over) -> list[str]:
         """One path for each observation in a folder."""
         sources: dict[str, None] = {}
         for entry in list_folder(folder):
@@ -92,7 +96,7 @@ class Reader:
             if claim or entry.is_dir() or suffix_of(entry.name) in IMAGE_SUFFIXES:
                 sources[claim[1] if claim else entry.path] = None
             elif not entry.name.endswith(LANDMARKS):
-                log.warning("%s: passed over, not an image or a recording", entry.path)
+                stray(entry.path)
         return list(sources)
 
     def read(

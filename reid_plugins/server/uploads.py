@@ -23,7 +23,11 @@ def received(reader: Reader, files: Sequence[UploadFile], as_one: bool) -> Itera
         try:
             for file in files:
                 _save(file, folder, reader)
-            sources = reader.sources_in(folder) or [os.path.join(folder, os.listdir(folder)[0])]
+            # What no sensor claims is a source too, so that the client hears why it is of no use.
+            strays: list[str] = []
+            sources = reader.sources_in(folder, strays.append) + strays
+            if not sources:
+                raise InputError("send a picture, a clip or a recording")
             if as_one and len(sources) > 1:
                 if any(suffix_of(each) not in IMAGE_SUFFIXES for each in sources):
                     raise InputError("send one recording, or the frames of one sequence")
