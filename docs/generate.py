@@ -72,11 +72,11 @@ def _row(name: str, method: Any) -> str:
     signature = inspect.signature(method)
     bare = [
         each.replace(
-            annotation=each.empty, default=each.empty if callable(each.default) else each.default
+            annotation=each.empty, default=... if inspect.isroutine(each.default) else each.default
         )
         for each in list(signature.parameters.values())[1:]
     ]
-    call = f"{name}{inspect.Signature(bare)}".replace(", on_error,", ", on_error=…,")
+    call = f"{name}{inspect.Signature(bare)}".replace("Ellipsis", "…")
     gives = re.sub(r"\w+\.|~", "", inspect.formatannotation(signature.return_annotation))
     gives = "" if gives == "None" else f"`{gives}`".replace("|", "or")
     gives = re.sub(r"ndarray.*\]", "Image", gives)
