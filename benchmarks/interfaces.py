@@ -146,7 +146,8 @@ def routes() -> None:
             sent = [gallery.pipeline.describe(each).model_dump() for each in probes[:5]]
             own = [gallery.sightings(f"p{n}")[0].id for n in range(5)]
         photos = [{"files": ("a.jpg", Path(each).read_bytes())} for each in probes[:5]]
-        walk = [("files", (name, Path(name).read_bytes())) for name in ("walk.mkv", "walk.json")]
+        # As files, since the client takes quadratic time to send one long string of bytes.
+        walk = [("files", Path(name).open("rb")) for name in ("walk.mkv", "walk.json")]  # noqa: SIM115
         requests = {
             "GET /health": lambda n: {},
             "GET /metrics": lambda n: {},

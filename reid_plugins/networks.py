@@ -1,6 +1,6 @@
 """Opening ONNX networks, with errors that name the file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,12 @@ from .reading.images import read_bytes
 
 
 def open_network(
-    path: Path, providers: Sequence[str] = ("CPUExecutionProvider",), threads: int = 1
+    path: Path,
+    providers: Sequence[str] = ("CPUExecutionProvider",),
+    threads: int = 1,
+    edit: Callable[[bytes], bytes] = bytes,
 ) -> tuple[Any, bytes]:
-    """An ONNX Runtime session and the file's bytes.
+    """An ONNX Runtime session and the file's bytes, which the session gets through `edit`.
 
     One thread by default: the host runs a batch on each core, which scales better than sharing one.
     """
@@ -26,7 +29,7 @@ def open_network(
     settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
         weights = read_bytes(path.expanduser(), 2_000_000_000)
-        session = onnxruntime.InferenceSession(weights, settings, list(providers))
+        session = onnxruntime.InferenceSession(edit(weights), settings, list(providers))
     except InputError as error:
         raise ConfigError(f"{path}: {error}") from None
     except Exception as error:

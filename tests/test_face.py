@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from helpers import crop, write_pooling_network
-from reid_face import SFACE
+from reid_face import SFACE, YUNET
+from reid_face.yunet import YuNet
 from reid_plugins import ConfigError, Gallery, Observation, Pipeline, Template, evaluate, read_image
 
 
@@ -78,6 +79,19 @@ def test_faces_are_found_in_person_crops_and_backs_are_not(face, data, with_mode
         describe(crops=[read_image(f)]) for f in sorted(data("viper").glob("*/*_180.bmp"))[:60]
     ]
     assert np.mean([isinstance(each, Template) for each in backs]) <= 0.1
+
+
+def test_yunet_finds_what_opencvs_own_wrapper_does(face, model):
+    path = model(YUNET.file_name)
+    pictures = [shrunk(face(n, 1), 30 + 7 * (n % 12)) for n in range(1, 41)]
+    pictures += [np.hstack([face(1, 2), face(2, 2)]) // np.uint8([1, 1, 2]), crop(1)]
+    counts = set()
+    for picture, ours in zip(pictures, YuNet(path)(pictures), strict=True):
+        reference = cv2.FaceDetectorYN.create(str(path), "", picture.shape[1::-1], 0.6)
+        theirs = reference.detect(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1]
+        assert ours == pytest.approx(np.empty((0, 15)) if theirs is None else theirs, abs=0.01)
+        counts.add(len(ours))
+    assert counts == {0, 1, 2}
 
 
 def test_quality_falls_with_size_and_blur(face):

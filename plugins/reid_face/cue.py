@@ -2,7 +2,8 @@
 
 import copy
 import hashlib
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, Self
 from weakref import WeakKeyDictionary
@@ -29,9 +30,10 @@ from reid_plugins import (
 )
 
 from . import SFACE, YUNET
-from .finding import Found, YuNet, in_face_picture
+from .finding import Found, in_crops, in_face_picture
 from .frames import HEIGHT, WIDTH, grey_face, pooled, quality_of, super_resolved
 from .matchers import FACES_TO_LEARN_FROM, MATCHERS, Pixels
+from .yunet import YuNet
 
 _SMALLEST_GIVEN, _SMALLEST_FOUND, _MOST_FRAMES, _MOST_TURN = 8, 12, 8, 0.45
 # Enough for the galleries that a calibration comes back to, at each width.
@@ -39,6 +41,9 @@ _RECENT = 24
 _WIDTHS = np.array([8, 12, 16, 24])
 # From SFace's 112 × 112 input, whose eyes lie at (38.3, 51.7) and (73.5, 51.5), to our framing.
 _SFACE_VIEW = np.array([[0.0097, 0, -0.043], [0, 0.0097, 0.073]])
+_NO_MODEL = Abstention("finding faces needs a model: `reid models pull yunet`", lasting=False)
+_Usable = list[tuple[Found, Floats, float]]
+"""Each face with its grey picture and quality, the best first."""
 
 
 class FaceOptions(Options):
@@ -85,7 +90,7 @@ class Face(Cue):
         return self.options.frames + self._signature + other
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
-        found = map(self._faces_in, observations)
+        found = self._faces_in(observations)
         return [each if isinstance(each, Abstention) else self._template(each) for each in found]
 
     def fit(self, templates: Templates, people: Integers) -> Self:
@@ -102,8 +107,8 @@ class Face(Cue):
         sizes = _WIDTHS[(np.searchsorted(_WIDTHS, probes.data[:, -1] * 1.1, "right") - 1).clip(0)]
         for size in map(int, set(sizes)):
             if size not in (learned := self._learned if self._known else {}):
-                known = self._known or (_faces(gallery), np.arange(len(gallery)))
-                learned[size] = self._learned_from(*known, size)
+                faces, people = self._known or (_faces(gallery), np.arange(len(gallery)))
+                learned[size] = self._learned_from(faces, people, size)
             # Both sides are compared again and again: a gallery, and the host's cohort.
             matcher, (ours, theirs) = (
                 learned[size],
@@ -131,37 +136,31 @@ class Face(Cue):
         return matcher
 
     def draw(self, observation: Observation) -> Image | None:
-        found = self._faces_in(observation)
+        [found] = self._faces_in([observation])
         return None if isinstance(found, Abstention) else found[0][0].framed(128, 160)
 
-    def _faces_in(self, observation: Observation) -> list[tuple[Found, Floats, float]] | Abstention:
-        """Each usable face with its grey picture and quality, the best first."""
-        pictures = observation.faces or observation.crops
-        pictures = pictures[:: -(-len(pictures) // _MOST_FRAMES)]
-        found: list[Found | None]
-        if observation.faces:
-            found, smallest = [in_face_picture(p, self._yunet) for p in pictures], _SMALLEST_GIVEN
-        elif observation.skeleton and observation.depths:
-            return Abstention("no face turned to the camera")
-        elif self._yunet:
-            found, smallest = list(map(self._yunet.in_crop, pictures)), _SMALLEST_FOUND
-        else:
-            return Abstention(
-                "finding faces needs a model: `reid models pull yunet`", lasting=False
-            )
-        usable, reason = [], "no face turned to the camera"
-        for each in found:
-            if each is None or each.turn > _MOST_TURN:
-                continue
-            if each.width < smallest:
-                reason = f"the face is too small: under {smallest} pixels wide"
-            elif each.picture.max() < 25 or (face := grey_face(each)).std() < 0.02:
-                reason = "the face is too dark, or blank"
+    def _faces_in(self, observations: Sequence[Observation]) -> list[_Usable | Abstention]:
+        # With a skeleton and depth, the sensor has already cut out any face that there is.
+        crops = [
+            () if each.faces or (each.skeleton and each.depths) else _spread(each.crops)
+            for each in observations
+        ]
+        # All in one call, which is several times as fast.
+        found = iter(
+            in_crops([c for own in crops for c in own], self._yunet) if self._yunet else ()
+        )
+        results = []
+        for observation, own in zip(observations, crops, strict=True):
+            if observation.faces:
+                given = (in_face_picture(each, self._yunet) for each in _spread(observation.faces))
+                results.append(_usable(given, _SMALLEST_GIVEN))
+            elif own and not self._yunet:
+                results.append(_NO_MODEL)
             else:
-                usable.append((each, face, each.sureness * quality_of(each, face)))
-        return sorted(usable, key=lambda each: -each[2]) or Abstention(reason)
+                results.append(_usable(itertools.islice(found, len(own)), _SMALLEST_FOUND))
+        return results
 
-    def _template(self, usable: list[tuple[Found, Floats, float]]) -> Template:
+    def _template(self, usable: _Usable) -> Template:
         best, _, quality = usable[0]
         good = [each for each in usable if each[2] >= 0.6 * quality]
         found, faces, qualities = zip(
@@ -178,6 +177,24 @@ class Face(Cue):
         else:
             face, width = pooled(faces, weights), best.width
         return Template(np.append(face, min(width, WIDTH)), quality)
+
+
+def _spread(pictures: Sequence[Image]) -> Sequence[Image]:
+    return pictures[:: -(-len(pictures) // _MOST_FRAMES)]
+
+
+def _usable(found: Iterable[Found | None], smallest: int) -> _Usable | Abstention:
+    usable, reason = [], "no face turned to the camera"
+    for each in found:
+        if each is None or each.turn > _MOST_TURN:
+            continue
+        if each.width < smallest:
+            reason = f"the face is too small: under {smallest} pixels wide"
+        elif each.picture.max() < 25 or (face := grey_face(each)).std() < 0.02:
+            reason = "the face is too dark, or blank"
+        else:
+            usable.append((each, face, each.sureness * quality_of(each, face)))
+    return sorted(usable, key=lambda each: -each[2]) or Abstention(reason)
 
 
 def _faces(templates: Templates) -> Floats:

@@ -1,20 +1,21 @@
 """Where the face is in a picture, as a transform to one framing: ear to ear, hair to chin."""
 
-import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
-from reid_plugins import ConfigError, Floats, Image
+from reid_plugins import Floats, Image
 
 from .sketch import place_of_face
+from .yunet import YuNet
 
 ASPECT = 1.25
 # Eyes, nose and the corners of the mouth, in widths of the framing.
 LANDMARKS = np.array([[0.329, 0.575], [0.671, 0.575], [0.5, 0.765], [0.362, 0.945], [0.638, 0.945]])
-_SURE, _TIGHT = 0.6, 0.7
+_TIGHT = 0.7
 
 
 @dataclass(frozen=True)
@@ -46,59 +47,48 @@ class Found:
         )
 
 
-class YuNet:
-    def __init__(self, path: Path) -> None:
-        self._path, self._own = path, threading.local()
-        try:
-            self._detect(np.zeros((32, 32, 3), np.uint8))
-        except cv2.error:
-            raise ConfigError(f"{path}: not a YuNet model") from None
+def in_crops(crops: Sequence[Image], yunet: YuNet) -> list[Found | None]:
+    # On a small face, landmarks a pixel astray spoil the framing.
+    return [
+        found and replace(found, sureness=float(np.interp(found.width, (18, 40), (0.1, 1))))
+        for found in _in_pictures(list(map(_head_of, crops)), yunet)
+    ]
 
-    def in_crop(self, crop: Image) -> Found | None:
-        """In the head region, enlarged, since YuNet misses small faces."""
-        rows, columns = crop.shape[:2]
-        tall = min(
-            rows, max(round(0.3 * rows), round(0.55 * columns) if rows < 1.6 * columns else 0)
-        )
-        # The cost goes with the area, and in a small crop only a face that fills the head counts.
-        height, width = (64, 64) if rows <= 140 else (96, 128)
-        wide = min(columns, tall * width // height)
-        left = (columns - wide) // 2
-        head = crop[: max(1, tall), left : left + max(1, wide)]
-        found = self.in_picture(head, height / max(1, tall))
-        # On a small face, landmarks a pixel astray spoil the framing.
-        return found and replace(found, sureness=float(np.interp(found.width, (18, 40), (0.1, 1))))
 
-    def in_picture(self, picture: Image, scale: float) -> Found | None:
+def _head_of(crop: Image) -> tuple[Image, float]:
+    """With how much to enlarge it, since YuNet misses small faces."""
+    rows, columns = crop.shape[:2]
+    tall = min(rows, max(round(0.3 * rows), round(0.55 * columns) if rows < 1.6 * columns else 0))
+    # The cost goes with the area, and in a small crop only a face that fills the head counts.
+    height, width = (64, 64) if rows <= 140 else (96, 128)
+    wide = min(columns, tall * width // height)
+    left = (columns - wide) // 2
+    return crop[: max(1, tall), left : left + max(1, wide)], height / max(1, tall)
+
+
+def _in_pictures(pictures: Sequence[tuple[Image, float]], yunet: YuNet) -> list[Found | None]:
+    resized: list[Any] = []
+    for picture, scale in pictures:
         rows, columns = (max(1, round(side * scale)) for side in picture.shape[:2])
         method = cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA
-        faces = self._detect(cv2.resize(picture, (columns, rows), interpolation=method))
-        if not len(faces):
-            return None
-        # The person's own face is the sure one near the middle.
-        off_centre = abs(faces[:, 0] + faces[:, 2] / 2 - columns / 2) / columns
-        marks = faces[(faces[:, 14] - off_centre).argmax(), 4:14].reshape(5, 2) / scale
-        ours, theirs = (each @ (1, 1j) for each in (LANDMARKS, marks))
-        spread, middle = ours - ours.mean(), theirs.mean()
-        similarity = np.vdot(spread, theirs - middle) / np.vdot(spread, spread)
-        columns_ = np.array([similarity, 1j * similarity, middle - similarity * ours.mean()])
-        eyes = theirs[1] - theirs[0]
-        turn = (
-            ((theirs[2] - theirs[:2].mean()) / eyes).real
-            if abs(eyes) > 0.2 * abs(similarity)
-            else 1
-        )
-        return Found(picture, np.array([columns_.real, columns_.imag]), abs(float(turn)))
+        resized.append(cv2.resize(picture, (columns, rows), interpolation=method))
+    return [
+        _own_face(picture, faces, scale, seen.shape[1]) if len(faces) else None
+        for (picture, scale), seen, faces in zip(pictures, resized, yunet(resized), strict=True)
+    ]
 
-    def _detect(self, picture: np.ndarray) -> Floats:
-        if not hasattr(self._own, "detector"):
-            # OpenCV 5 warns about its own default settings.
-            level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
-            self._own.detector = cv2.FaceDetectorYN.create(str(self._path), "", (32, 32), _SURE)
-            cv2.utils.logging.setLogLevel(min(level, cv2.utils.logging.LOG_LEVEL_ERROR))
-        self._own.detector.setInputSize(picture.shape[1::-1])
-        faces = self._own.detector.detect(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1]
-        return np.empty((0, 15)) if faces is None else np.asarray(faces)
+
+def _own_face(picture: Image, faces: Floats, scale: float, columns: int) -> Found:
+    """The sure one near the middle."""
+    off_centre = abs(faces[:, 0] + faces[:, 2] / 2 - columns / 2) / columns
+    marks = faces[(faces[:, 14] - off_centre).argmax(), 4:14].reshape(5, 2) / scale
+    ours, theirs = (each @ (1, 1j) for each in (LANDMARKS, marks))
+    spread, middle = ours - ours.mean(), theirs.mean()
+    similarity = np.vdot(spread, theirs - middle) / np.vdot(spread, spread)
+    placing = np.array([similarity, 1j * similarity, middle - similarity * ours.mean()])
+    eyes = theirs[1] - theirs[0]
+    turn = ((theirs[2] - theirs[:2].mean()) / eyes).real if abs(eyes) > 0.2 * abs(similarity) else 1
+    return Found(picture, np.array([placing.real, placing.imag]), abs(float(turn)))
 
 
 def in_face_picture(picture: Image, yunet: YuNet | None) -> Found | None:
@@ -108,7 +98,7 @@ def in_face_picture(picture: Image, yunet: YuNet | None) -> Found | None:
     if min(rows, columns) < 20:
         return whole
     side = 96 if max(rows, columns) < 200 else 224
-    found = yunet.in_picture(picture, side / max(rows, columns)) if yunet else None
+    found = _in_pictures([(picture, side / max(rows, columns))], yunet)[0] if yunet else None
     if not found and (place := place_of_face(picture)):
         width, left, top = place
         found = Found(picture, np.array([[width, 0, left], [0, width, top]]))

@@ -31,6 +31,8 @@ def quality_of(found: Found, face: Floats) -> float:
 
 
 def pooled(faces: Sequence[Floats], weights: Floats) -> Floats:
+    if len(faces) == 1:
+        return faces[0]
     return np.asarray(np.average(_registered(faces, weights), axis=0, weights=weights), np.float32)
 
 

@@ -3,6 +3,7 @@
 import functools
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -73,14 +74,22 @@ def enroll(
             if progress:
                 progress(done := done + len(batch), len(jobs))
 
-    added, stored, names = 0, 0, set()
-    for batch in _in_commits(results()):
-        failures += [each for each in batch if isinstance(each, InputError)]
-        if records := [each for each in batch if isinstance(each, store.Record)]:
-            with database.writing() as connection:
-                added += store.add(connection, records)
-        stored += len(records)
-        names |= {record.name for record in records}
+    def commit(records: Sequence[store.Record]) -> int:
+        with database.writing() as connection:
+            return store.add(connection, records)
+
+    stored, names, commits = 0, set(), list[Future[int]]()
+    # Beside the describing, which would otherwise wait for the disk.
+    with ThreadPoolExecutor(1) as writer:
+        for batch in _in_commits(results()):
+            failures += [each for each in batch if isinstance(each, InputError)]
+            if records := [each for each in batch if isinstance(each, store.Record)]:
+                if commits:
+                    commits[-1].result()
+                commits.append(writer.submit(commit, records))
+            stored += len(records)
+            names |= {record.name for record in records}
+    added = sum(each.result() for each in commits)
     # Only now, so that a handler that raises loses none of the good inputs.
     for failure in failures:
         on_error(failure)

@@ -35,7 +35,7 @@ class Looks:
         hue = (0.618 * person + 0.41 * outfit) % 1
         self._top = np.array(colorsys.hsv_to_rgb(hue, *dress.uniform((0.5, 0.55), (0.85, 0.92))))
         self._trim = np.full(3, 0.93) if dress.random() < 0.6 else self._top * 0.35
-        self._pattern = dress.integers(4)
+        self._pattern = int(dress.integers(4))
         self.skin, self.sleeve = plain(self._skin), plain(self._top)
         self.forearm = self.skin if dress.random() < 0.4 else self.sleeve
         self.trousers = plain(_TROUSERS[(person + 2 * outfit) % len(_TROUSERS)])
