@@ -38,9 +38,11 @@ class SiteSpace:
         self._damping = np.zeros(0, np.float32)
         if count and len(rows) > _PEOPLE_FOR_DAMPING:
             sample = self._centred(vectors[rows], seen_by[rows].tolist())
-            variances, mixtures = np.linalg.eigh(sample @ sample.T)
-            variances = variances[-count - 1 :].clip(1e-9)
-            self._directions = unit_rows(mixtures[:, -count:].T @ sample)
+            # Both products have the same eigenvalues, and the smaller is quicker.
+            is_tall = len(sample) > sample.shape[1]
+            variances, axes = np.linalg.eigh(sample.T @ sample if is_tall else sample @ sample.T)
+            variances, axes = variances[-count - 1 :].clip(1e-9), axes[:, -count:].T
+            self._directions = unit_rows(axes if is_tall else axes @ sample)
             self._damping = 1 - (variances[0] / variances[1:]) ** 0.25
 
     def __call__(self, vectors: Floats, cameras: Sequence[str | None]) -> Floats:

@@ -6,6 +6,7 @@ from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
 
 from ..errors import ReidError, explain
 
@@ -40,4 +41,6 @@ def run(app: FastAPI, listener: socket.socket) -> None:
         limit_concurrency=_MOST_CONNECTIONS,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
-    Server(config).run([listener])
+    # Requests are what runs side by side. BLAS's own threads would spin while they wait for a core.
+    with threadpool_limits(1, "blas"):
+        Server(config).run([listener])
