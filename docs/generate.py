@@ -79,7 +79,7 @@ def _row(name: str, method: Any) -> str:
     call = f"{name}{inspect.Signature(bare)}".replace("Ellipsis", "…")
     gives = re.sub(r"\w+\.|~", "", inspect.formatannotation(signature.return_annotation))
     gives = "" if gives == "None" else f"`{gives}`".replace("|", "or")
-    gives = re.sub(r"ndarray.*\]", "Image", gives)
+    gives = re.sub(r"(?i)ndarray.*\]", "Image", gives)
     return f"| `{call}` | {gives} | {' '.join((method.__doc__ or '').split())} |\n"
 
 

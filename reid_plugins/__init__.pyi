@@ -94,6 +94,7 @@ from .reading.images import encode_png as encode_png
 from .reading.images import open_image as open_image
 from .reading.images import read_bytes as read_bytes
 from .reading.images import read_image as read_image
+from .reading.media import open_media as open_media
 from .reading.reader import Reader as Reader
 from .reading.reader import for_seconds as for_seconds
 from .reading.tables import iter_rows as iter_rows

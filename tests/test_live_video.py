@@ -57,7 +57,7 @@ def camera(address):
     def send():
         with av.open(address, "w", "rtsp", options={"rtsp_transport": "tcp"}) as output:
             stream = output.add_stream("h264", 10, options={"tune": "zerolatency", "g": "5"})
-            stream.width, stream.height = 320, 200
+            stream.codec_context.width, stream.codec_context.height = 320, 200
             for picture in itertools.cycle(pictures(7, crossing(1, 2))):
                 output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
                 started.set()

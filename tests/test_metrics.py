@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
@@ -86,6 +87,12 @@ def test_intervals_resample_people_not_probes():
     values = np.random.default_rng(0).random(100) < 0.5
     low, high = interval(np.repeat(values, 20), np.repeat(np.arange(100), 20))
     assert high - low == pytest.approx(2 * 1.96 * 0.05, rel=0.15)
+
+
+@pytest.mark.parametrize("hits", [0, 15])
+def test_a_share_of_none_or_all_keeps_its_doubt(hits):
+    exact = scipy.stats.binomtest(hits, 15).proportion_ci()
+    assert interval(np.full(45, hits > 0), np.arange(45) // 3) == pytest.approx(exact)
 
 
 def test_market_layout_with_junk_and_the_same_camera_rule():

@@ -25,6 +25,12 @@ def test_a_variable_frame_rate_and_the_recordings_own_time():
     assert found[0].started == 1714557600
 
 
+def test_a_title_that_is_not_utf_8():
+    write_video("a.mp4", pictures(0.6), title="Einfahrt Sud")
+    Path("b.mp4").write_bytes(Path("a.mp4").read_bytes().replace(b"t Sud", b"t S\xfcd"))
+    assert len(frames("b.mp4")) == len(frames("a.mp4")) > 0
+
+
 def test_a_phones_rotation():
     [upright] = pictures(0.1, crossing(1, 0))
     data = write_video(Path("a.mp4"), [np.rot90(upright)] * 2).read_bytes()

@@ -60,7 +60,7 @@ def write_video(path, frames, times=None, **metadata):
         stream.codec_context.time_base = Fraction(1, 1000)
         for number, picture in enumerate(frames):
             if not number:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
             frame.pts, frame.time_base = (
                 times[number] if times else number * 1000 // FPS,

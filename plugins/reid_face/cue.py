@@ -176,7 +176,7 @@ class Face(Cue):
             face, width = super_resolved(faces, weights, best.width), 1.5 * best.width
         else:
             face, width = pooled(faces, weights), best.width
-        return Template(np.append(face, min(width, WIDTH)), quality)
+        return Template(np.append(face, np.float32(min(width, WIDTH))), quality)
 
 
 def _spread(pictures: Sequence[Image]) -> Sequence[Image]:

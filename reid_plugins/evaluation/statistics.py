@@ -14,11 +14,15 @@ def cllr(matches: Floats, non_matches: Floats) -> float:
 
 
 def interval(values: Floats | Mask, people: Integers) -> list[float] | None:
-    """The 95% interval of a mean, from resampling people: one person's probes go together."""
+    """The 95% interval of a mean of shares, from resampling people: one person's probes go together."""
     if not len(values):
         return None
     own = np.unique(people, return_inverse=True)[1]
     sums, counts = np.bincount(own, values), np.bincount(own)
+    if not values.any() or (values == 1).all():
+        # Resampling sees no doubt here, so this is Clopper and Pearson's bound.
+        bound = 0.025 ** (1 / len(sums))
+        return [bound, 1.0] if values.any() else [0.0, 1 - bound]
     draws = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))
     means = sums[draws].sum(axis=1) / counts[draws].sum(axis=1)
     return [float(each) for each in np.quantile(means, (0.025, 0.975))]

@@ -44,8 +44,9 @@ class Renderer:
                 _draw(picture, seen.box, identities.get(seen.track) or f"#{seen.track}")
         if self._stream is None:
             self._stream = self._container.add_stream("h264", options={"preset": "veryfast"})
-            self._stream.height, self._stream.width = (side // 2 * 2 for side in picture.shape[:2])
-            self._stream.time_base = self._stream.codec_context.time_base = self._tick
+            codec = self._stream.codec_context
+            codec.height, codec.width = (side // 2 * 2 for side in picture.shape[:2])
+            self._stream.time_base = codec.time_base = self._tick
             self._start = frame.time
         encoded = av.VideoFrame.from_ndarray(picture, "rgb24")
         self._stamp = max(self._stamp + 1, round((frame.time - self._start) / self._tick))

@@ -68,7 +68,7 @@ def _write_images(frames: Iterable[Frame], fps: int, path: Path) -> list[dict[st
 def _track(container: Any, title: str, lens: Intrinsics, fps: int) -> Any:
     """Declared as raw video: that makes FFmpeg write the Windows header that the SDK insists on."""
     track = container.add_stream("rawvideo", fps, width=lens.width, height=lens.height)
-    track.pix_fmt, track.metadata["title"] = "gray16be", title
+    track.codec_context.pix_fmt, track.metadata["title"] = "gray16be", title
     return track
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from reid_plugins import Frame, Image, InputError, ReadOptions, Sensor
+from reid_plugins import Frame, Image, InputError, ReadOptions, Sensor, open_media
 
 log = logging.getLogger(__name__)
 _MOST_PIXELS = 8192 * 4320
@@ -24,9 +24,7 @@ class VideoFile(Sensor):
 
         settings = {"format_whitelist": _CONTAINERS}
         try:
-            container = av.open(
-                os.path.abspath(source), options=settings, metadata_errors="replace"
-            )
+            container = open_media(os.path.abspath(source), options=settings)
         except av.FFmpegError:
             raise InputError("not a video, or one that was cut off before its index") from None
         with container:
@@ -48,7 +46,7 @@ def decoded(container: Any, started: float | None, damage: list[str]) -> Iterato
     if not container.streams.video:
         raise InputError("it holds no picture")
     stream = container.streams.video[0]
-    if stream.codec_context is None or stream.width * stream.height > _MOST_PIXELS:
+    if (codec := stream.codec_context) is None or codec.width * codec.height > _MOST_PIXELS:
         raise InputError("its codec is unknown, or its pictures are larger than 8K")
     step, time, stamp = 1 / float(stream.guessed_rate or 25), 0.0, None
     try:

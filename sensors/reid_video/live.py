@@ -10,7 +10,7 @@ from typing import Any
 
 import cv2
 
-from reid_plugins import Frame, InputError, ReadOptions, Sensor, without_secrets
+from reid_plugins import Frame, InputError, ReadOptions, Sensor, open_media, without_secrets
 
 from .files import decoded
 
@@ -50,7 +50,7 @@ class Stream(_Reconnecting):
 
         settings = {"rtsp_transport": "tcp", "analyzeduration": "500000"}
         try:
-            container = av.open(source, options=settings, timeout=_TIMEOUT_SECONDS)
+            container = open_media(source, options=settings, timeout=_TIMEOUT_SECONDS)
         except av.FFmpegError as error:
             # The error's own text holds the whole address.
             raise InputError(f"cannot connect: {error.strerror}") from None

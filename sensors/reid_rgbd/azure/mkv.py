@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from reid_plugins import Frame, InputError, ReadOptions, Sensor
+from reid_plugins import Frame, InputError, ReadOptions, Sensor, open_media
 
 from ..depth_images import in_metres
 from ..families import AZURE
@@ -72,9 +72,7 @@ def _captures(path: Path) -> Iterator[Frame]:
     import av
 
     try:
-        with av.open(
-            str(path.absolute()), format="matroska", metadata_errors="replace"
-        ) as container:
+        with open_media(str(path.absolute()), format="matroska") as container:
             yield from _paired(container, path)
     except av.FFmpegError as error:
         raise InputError(f"the recording is damaged: {error.strerror}") from None
@@ -86,8 +84,9 @@ def _paired(container: Any, path: Path) -> Iterator[Frame]:
     if "DEPTH" not in tracks or not raw:
         raise InputError(f"the recording has no {'DEPTH track' if raw else 'calibration.json'}")
     depth, colour = tracks["DEPTH"], tracks.get("COLOR")
-    colour_size: Any = colour and (colour.width, colour.height)
-    calibration = parse_calibration(raw[0], (depth.width, depth.height), colour_size)
+    width, height = depth.codec_context.width, depth.codec_context.height
+    colour_size: Any = colour and (colour.codec_context.width, colour.codec_context.height)
+    calibration = parse_calibration(raw[0], (width, height), colour_size)
     tags = container.metadata
     offset, delay = (int(tags.get(f"K4A_{n}_NS", 0)) / 1e9 for n in ("START_OFFSET", "DEPTH_DELAY"))
     created = tags.get("creation_time")
@@ -99,7 +98,7 @@ def _paired(container: Any, path: Path) -> Iterator[Frame]:
 
     def frame(time: float, packet: Any) -> Frame:
         near = [each for then, each in pictures if abs(time - delay - then) <= half_a_frame]
-        levels = np.frombuffer(packet, ">u2").reshape(depth.height, depth.width)
+        levels = np.frombuffer(packet, ">u2").reshape(height, width)
         return Frame(
             time=offset + time,
             colour=functools.partial(decode_colour, near[-1], colour_size) if near else None,
@@ -115,7 +114,7 @@ def _paired(container: Any, path: Path) -> Iterator[Frame]:
         time = float(packet.pts * packet.time_base)
         last = max(last, time)
         if packet.stream.index == depth.index:
-            if packet.size == 2 * depth.width * depth.height:
+            if packet.size == 2 * width * height:
                 waiting.append((time, packet))
         elif colour and packet.stream.index == colour.index:
             pictures = [*pictures[-4:], (time, packet)]
