@@ -14,7 +14,7 @@ def cllr(matches: Floats, non_matches: Floats) -> float:
 
 
 def interval(values: Floats | Mask, people: Integers) -> list[float] | None:
-    """The 95% interval of a mean of shares, from resampling people: one person's probes go together."""
+    """The 95% interval of a share, from resampling people: one person's probes go together."""
     if not len(values):
         return None
     own = np.unique(people, return_inverse=True)[1]
