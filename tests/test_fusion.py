@@ -10,6 +10,7 @@ from scipy.stats import norm
 
 from helpers import reid_json
 from reid_plugins import Calibration, Config, Host, Partials
+from reid_plugins.evaluation.score_files import read_scores
 from reid_plugins.matching.decision import decide, probabilities
 from reid_plugins.matching.evidence import evidence_of
 from reid_plugins.matching.panel import Panel, Seat, order_of
@@ -142,3 +143,9 @@ def test_fuse_takes_cues_that_disagree_about_who_is_first():
     Path("scores.csv").write_text("\n".join(rows))
     firsts = [each["candidates"][0]["identity"] for each in reid_json("fuse", "scores.csv")]
     assert firsts == ["p0", "p1", "p2"] * 4
+
+
+def test_a_no_break_space_makes_no_second_candidate():
+    rows = "probe,candidate,cue,score\nq,Ana B,voice,1\nq,Ana\N{NO-BREAK SPACE}B,shoes,2\n"
+    Path("scores.csv").write_text(rows, "utf-8")
+    assert read_scores(["scores.csv"]).candidates == ["Ana B"]

@@ -117,5 +117,5 @@ def _inert(text: str) -> str:
 
 @functools.lru_cache(4096)
 def _plain(cell: str) -> str:
-    text = unicodedata.normalize("NFC", cell.strip())
+    text = unicodedata.normalize("NFC", cell.strip().replace("\N{NO-BREAK SPACE}", " "))
     return text[1:] if text[:1] == "'" and text[1:].startswith(_ACTIVE) else text
