@@ -50,7 +50,7 @@ def create_app(gallery: Gallery, limits: Limits | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    app.add_middleware(Gate, gallery.tokens, service.limits, service.metrics)
+    app.add_middleware(Gate, tokens=gallery.tokens, limits=service.limits, metrics=service.metrics)
     for kind in (ReidError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
     # The gate checks the token; this only tells OpenAPI of it.
