@@ -83,6 +83,7 @@ def test_faces_are_found_in_person_crops_and_backs_are_not(face, data, with_mode
 
 def test_yunet_finds_what_opencvs_own_wrapper_does(face, model):
     path = model(YUNET.file_name)
+    # At 30 pixels wide, OpenCV 4.10 answers otherwise than later versions.
     pictures = [shrunk(face(n, 1), 37 + 7 * (n % 12)) for n in range(1, 41)]
     pictures += [np.hstack([face(1, 2), face(2, 2)]) // np.uint8([1, 1, 2]), crop(1)]
     counts = set()

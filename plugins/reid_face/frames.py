@@ -31,8 +31,6 @@ def quality_of(found: Found, face: Floats) -> float:
 
 
 def pooled(faces: Sequence[Floats], weights: Floats) -> Floats:
-    if len(faces) == 1:
-        return faces[0]
     return np.asarray(np.average(_registered(faces, weights), axis=0, weights=weights), np.float32)
 
 
@@ -49,16 +47,16 @@ def super_resolved(faces: Sequence[Floats], weights: Floats, width: float) -> Fl
 
 def _registered(faces: Sequence[Floats], weights: Floats) -> list[Floats]:
     """Each moved onto the best one, to a fraction of a pixel."""
-    best, moved = faces[int(np.argmax(weights))], []
+    best = faces[int(np.argmax(weights))]
+    return [face if face is best else _moved_onto(best, face) for face in faces]
+
+
+def _moved_onto(best: Floats, face: Floats) -> Floats:
     criteria = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-3
-    for face in faces:
-        warp = np.eye(2, 3, dtype=np.float32)
-        with contextlib.suppress(cv2.error):
-            if face is not best:
-                _, fit = cv2.findTransformECC(
-                    best, face, warp.copy(), cv2.MOTION_EUCLIDEAN, criteria
-                )
-                warp = np.asarray(fit, np.float32) if abs(fit[:, 2]).max() < WIDTH / 4 else warp
-        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-        moved.append(cv2.warpAffine(face, warp, (WIDTH, HEIGHT), None, flags, cv2.BORDER_REPLICATE))
-    return [np.asarray(face, np.float32) for face in moved]
+    warp = np.eye(2, 3, dtype=np.float32)
+    with contextlib.suppress(cv2.error):
+        _, fit = cv2.findTransformECC(best, face, warp.copy(), cv2.MOTION_EUCLIDEAN, criteria)
+        warp = np.asarray(fit, np.float32) if abs(fit[:, 2]).max() < WIDTH / 4 else warp
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    moved = cv2.warpAffine(face, warp, (WIDTH, HEIGHT), None, flags, cv2.BORDER_REPLICATE)
+    return np.asarray(moved, np.float32)

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from reid_plugins import ConfigError, Floats, Image, open_network
+from reid_plugins import ConfigError, Floats, Image, batched, open_network
 
 # The file declares its input as 1 × 3 × 640 × 640, though its layers take any batch and size.
 _DECLARED = bytes.fromhex("0a020801 0a020803 0a03088005 0a03088005")
@@ -30,8 +30,7 @@ class YuNet:
         for index, picture in enumerate(pictures):
             by_size[tuple(-(-side // 32) * 32 for side in picture.shape[:2])].append(index)
         for size, alike in by_size.items():
-            for first in range(0, len(alike), _BATCH):
-                own = alike[first : first + _BATCH]
+            for own in batched(alike, _BATCH):
                 found.update(zip(own, self._faces([pictures[i] for i in own], *size), strict=True))
         return [found[index] for index in range(len(pictures))]
 
