@@ -63,40 +63,49 @@ def train(
     if kind != "crop":
         labelled = replace(labelled, samples=[replace(s, kind=kind) for s in labelled.samples])
     used, held = split_people(labelled, hold_out)
-    before = _score(held, {cue: {}}, host, on_error)
+    # From scratch, no shipped network is opened, to find people or to compare with.
+    is_free = bool(settings.get("from_scratch"))
+    reader = Reader(host, config=Config(preset="classic" if is_free else None))
+    held = [replace(s, source=seen) for s, seen in _read(held, reader, on_error, track)]
+
+    def score(options: dict[str, Path]) -> dict[str, float] | None:
+        config = {"cues": {cue: options}, "annotators": () if is_free else None}
+        return _score(held, Config.model_validate(config), host, on_error)
+
+    before = None if is_free else score({})
+    numbers = {name: index for index, name in enumerate(sorted({each.person for each in used}))}
+    observations = ((numbers[s.person], seen) for s, seen in _read(used, reader, on_error, track))
     checkpoint = model.with_name(f"{model.name}.checkpoint")
-    task = Training(_read(used, Reader(host), on_error, track), checkpoint, track, **settings)
+    task = Training(observations, checkpoint, track, **settings)
     write_private(model, pkgutil.resolve_name(trainer)(task))
     checkpoint.unlink(missing_ok=True)
     return {
         "model": str(model),
-        "trained_on": len({each.person for each in used}),
+        "trained_on": len(numbers),
         "held_out": len({each.person for each in held}),
         "before": before,
-        "after": _score(held, {cue: {"model": model}}, host, lambda error: None),
+        "after": score({"model": model}),
     }
 
 
 def _read(
     samples: Sequence[Sample], reader: Reader, on_error: OnError, track: Track
-) -> Iterator[tuple[int, Observation]]:
-    people = np.unique([each.person for each in samples], return_inverse=True)[1]
+) -> Iterator[tuple[Sample, Observation]]:
     for index in track(range(len(samples)), "Reading"):
         try:
             options = ReadOptions(kind=samples[index].kind)
-            yield int(people[index]), reader.read(samples[index].source, options, on_error)
+            yield samples[index], reader.read(samples[index].source, options, on_error)
         except InputError as error:
             on_error(error)
 
 
 def _score(
-    samples: Sequence[Sample], cues: dict[str, Any], host: Host, on_error: OnError
+    samples: Sequence[Sample], config: Config, host: Host, on_error: OnError
 ) -> dict[str, float] | None:
     """Each person's first observation is enrolled; None if nobody has a second."""
     firsts = np.unique([each.person for each in samples], return_index=True)[1].tolist()
     if not (others := sorted(set(range(len(samples))) - set(firsts))):
         return None
     dataset = Dataset(samples, [Trial(firsts, others)], "")
-    config = Config.model_validate({"cues": cues})
     result = evaluate(dataset, config=config, host=host, on_error=on_error)
     return {key: result[key] for key in ("rank1", "map")}

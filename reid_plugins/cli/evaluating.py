@@ -150,8 +150,12 @@ def train(
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Follow the shipped model's recipe.")
     ] = False,
-    teacher: Annotated[Path | None, typer.Option(help="The ONNX network to start from.")] = None,
-    scenery: Annotated[Path | None, typer.Option(help="Pictures with nobody in them.")] = None,
+    teacher: Annotated[
+        Path | None, typer.Option(help="The network to start from: ONNX, or OpenVINO's .xml.")
+    ] = None,
+    scenery: Annotated[
+        Path | None, typer.Option(help="Pictures with nobody in them, for backgrounds.")
+    ] = None,
 ) -> None:
     """Fine-tune a cue's network on your own people (extra: train). A rerun carries on."""
     from .. import trainer

@@ -21,5 +21,7 @@ class Training:
     from_scratch: bool = False
     """Whether to follow the shipped model's recipe, not to fine-tune that model."""
     teacher: Path | None = None
+    """A network to start from, in place of the shipped one."""
     scenery: Path | None = None
+    """A folder of pictures with nobody in them, for backgrounds."""
     steps: int | None = None

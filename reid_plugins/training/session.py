@@ -3,33 +3,68 @@
 import hashlib
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, nn
+from torch.optim import AdamW
 
 from ..contracts.training import Track
 from ..errors import ConfigError
 from ..files import replacing
+from .device import DEVICE
 
 _CHECKPOINT_STEPS = 200
 
 
+def _cosine(step: int, steps: int) -> float:
+    warm_up = min(1, (step + 1) / min(100, steps / 10))
+    return warm_up * (1 + math.cos(math.pi * step / steps)) / 2
+
+
+def _trapezoid(step: int, steps: int) -> float:
+    warm_up = min(1, (step + 1) / min(200, steps / 10))
+    return warm_up * min(1, (1 - step / steps) / 0.8)
+
+
+@dataclass(frozen=True)
+class Optimiser:
+    """Settings of AdamW."""
+
+    weight_decay: float = 0.02
+    betas: tuple[float, float] = (0.9, 0.999)
+    schedule: Callable[[int, int], float] = _cosine
+    """The share of the learning rate at a step, given the number of steps."""
+    longest_gradient: float | None = None
+
+
+SHORT_RUN = Optimiser(betas=(0.9, 0.98), schedule=_trapezoid, longest_gradient=2)
+"""For a few thousand steps at a high learning rate, from weights that were trained before."""
+
+_NEW_LAYERS_SPEED = 3
+
+
 class Session:
-    def __init__(self, modules: nn.Module, checkpoint: Path, *inputs: bytes | memoryview) -> None:
-        """`inputs` are all that shapes the run: a checkpoint of another run is refused."""
+    def __init__(
+        self,
+        modules: nn.Module,
+        checkpoint: Path,
+        *inputs: bytes | memoryview,
+        optimiser: Optimiser | None = None,
+        new_layers: nn.Module | None = None,
+    ) -> None:
+        """`inputs` are all that shapes the run: a checkpoint of another run is refused.
+
+        `new_layers` is a part of `modules` that starts from random weights, and so learns faster.
+        """
         torch.set_flush_denormal(True)
-        accelerator = torch.accelerator.current_accelerator(check_available=True)
-        self.device = accelerator or torch.device("cpu")
+        self.device = DEVICE
         self._modules = self.placed(modules)
-        matrices = [each for each in modules.parameters() if each.ndim > 1]
-        vectors = [each for each in modules.parameters() if each.ndim == 1]
-        self._optimiser = torch.optim.AdamW(
-            [{"params": matrices, "weight_decay": 0.02}, {"params": vectors, "weight_decay": 0}],
-            fused=True,
-        )
+        self._settings = optimiser or Optimiser()
+        self._optimiser = _adam(modules, new_layers, self._settings)
         self._run = "".join(hashlib.sha256(each).hexdigest()[:16] for each in inputs)
         self._checkpoint, self._done = checkpoint, 0
         self._kept: dict[str, Tensor] = {}
@@ -55,12 +90,14 @@ class Session:
         """Each step has its own seed, so a resumed run sees the batches of an unbroken one."""
         self._modules.train()
         for step in track(range(self._done, steps), "Training"):
+            torch.manual_seed(step)
             loss = loss_of_a_batch(np.random.default_rng([0, step]))
-            warm_up = min(1, (step + 1) / min(100, steps / 10))
             for group in self._optimiser.param_groups:
-                group["lr"] = learning_rate * warm_up * (1 + math.cos(math.pi * step / steps)) / 2
+                group["lr"] = learning_rate * group["speed"] * self._settings.schedule(step, steps)
             self._optimiser.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
+            if longest := self._settings.longest_gradient:
+                nn.utils.clip_grad_norm_(self._modules.parameters(), longest)
             self._optimiser.step()
             if (step + 1) % min(_CHECKPOINT_STEPS, -(-steps // 4)) == 0:
                 self._save(step + 1)
@@ -98,3 +135,18 @@ class Session:
                 like = torch.empty_like(parameter) if tensor.ndim else tensor.to(self.device)
                 self._optimiser.state[parameter][field] = like.copy_(tensor)
         self._kept, self._done = under("kept/"), int(notes["step"])
+
+
+def _adam(modules: nn.Module, new_layers: nn.Module | None, settings: Optimiser) -> AdamW:
+    new = set(new_layers.parameters() if new_layers is not None else ())
+    learning = [each for each in modules.parameters() if each.requires_grad]
+    groups = [
+        {
+            "params": [p for p in learning if (p in new, p.ndim > 1) == (is_new, is_matrix)],
+            "weight_decay": settings.weight_decay if is_matrix else 0,
+            "speed": _NEW_LAYERS_SPEED if is_new else 1,
+        }
+        for is_new in (False, True)
+        for is_matrix in (True, False)
+    ]
+    return AdamW(groups, betas=settings.betas, fused=True)

@@ -1,5 +1,5 @@
 """Training of the clothing network. Needs the `train` extra."""
 
-from .loop import train
+from .trainer import train
 
 __all__ = ["train"]

@@ -1,28 +1,28 @@
-"""Person-free patches, from which the network learns to say "no person here"."""
+"""Person-free patches, which lend the people other backgrounds."""
 
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reid_plugins import IMAGE_SUFFIXES, list_folder, open_image, read_bytes, read_image
-
-from .augment import Pixels, to_network_size
+from reid_plugins import IMAGE_SUFFIXES, Image, InputError, list_folder, read_image
 
 
-def scenes_in(folder: Path) -> list[Pixels]:
+def scenes_in(folder: Path) -> list[Image]:
     """From pictures of empty places, or from Penn-Fudan, whose masks say where people are."""
     has_masks = (folder / "PedMasks").is_dir()
     files = map(Path, list_folder(folder / "PNGImages" if has_masks else folder))
     patches = []
     for seed, file in enumerate(f for f in files if f.suffix.lower() in IMAGE_SUFFIXES):
         mask = folder / "PedMasks" / f"{file.stem}_mask.png"
-        people = np.asarray(open_image(read_bytes(mask))) > 0 if has_masks else None
-        patches += empty_patches(read_image(file), people, seed)
+        people = read_image(mask).max(axis=2) > 0 if has_masks else None
+        patches += _empty_patches(read_image(file), people, seed)
+    if not patches:
+        raise InputError(f"{folder}: holds no pictures of scenery")
     return patches
 
 
-def empty_patches(picture: Pixels, people: NDArray[np.bool_] | None, seed: int) -> list[Pixels]:
+def _empty_patches(picture: Image, people: NDArray[np.bool_] | None, seed: int) -> list[Image]:
     """Up to 40 upright patches of `picture` that stay clear of the mask `people`."""
     rng = np.random.default_rng(seed)
     rows, columns = picture.shape[:2]
@@ -33,5 +33,5 @@ def empty_patches(picture: Pixels, people: NDArray[np.bool_] | None, seed: int) 
         top, left = rng.integers(rows - height + 1), rng.integers(columns - width + 1)
         window = np.s_[top : top + height, left : left + width]
         if people is None or people[window].mean() < 0.03:
-            patches.append(to_network_size(picture[window]))
+            patches.append(picture[window])
     return patches

@@ -6,12 +6,13 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from reid_plugins.training import FEATURES, Backbone
+from reid_plugins.training import Backbone
 
 from ..cycle import PHASES
 from ..silhouettes import HEIGHT, WIDTH
 
 STRIPS, STRIP_WIDTH = 16, 32
+_FEATURES = "features"
 # Channels, kernel size and stride of each convolution.
 _LAYERS = ((24, 5, 2), (32, 3, 1), (64, 3, 2), (64, 3, 1), (80, 3, 1), (112, 3, 1))
 _INPUT = helper.make_tensor_value_info("energy", TensorProto.FLOAT, ["n", PHASES, HEIGHT, WIDTH])
@@ -22,7 +23,7 @@ def untrained() -> onnx.ModelProto:
     nodes, weights, source, before = [], [], _INPUT.name, PHASES
     for index, (channels, size, stride) in enumerate(_LAYERS):
         names = [f"conv{index}.{part}" for part in ("weight", "bias", "sum", "out")]
-        names[3] = FEATURES if index == len(_LAYERS) - 1 else names[3]
+        names[3] = _FEATURES if index == len(_LAYERS) - 1 else names[3]
         kernel = rng.normal(0, (2 / before) ** 0.5 / size, (channels, before, size, size))
         for values, name in zip((kernel, np.zeros(channels)), names, strict=False):
             weights.append(numpy_helper.from_array(values.astype(np.float32), name))
@@ -38,7 +39,7 @@ def untrained() -> onnx.ModelProto:
 class Network(nn.Module):
     def __init__(self, start: onnx.ModelProto, sample: Tensor) -> None:
         super().__init__()
-        self.backbone = Backbone(start)
+        self.backbone = Backbone(start, [_FEATURES])
         self.backbone.unfold_norms(sample)
         [head] = (each for each in start.graph.initializer if each.name == "head.weight")
         self.head = nn.Parameter(torch.tensor(numpy_helper.to_array(head)))
@@ -46,7 +47,7 @@ class Network(nn.Module):
 
     def forward(self, energy: Tensor) -> Tensor:
         """Batch × STRIPS × STRIP_WIDTH."""
-        features = self.backbone(energy)
+        [features] = self.backbone(energy)
         pooled = (features.amax(3) + features.mean(3)).permute(2, 0, 1)
         strips = (pooled @ self.head).transpose(0, 1)
         return torch.reshape(self.neck(strips.flatten(1)), strips.shape)
@@ -61,8 +62,8 @@ class Network(nn.Module):
         node = helper.make_node
         nodes = [
             *self.backbone.nodes,
-            node("ReduceMax", [FEATURES], ["most"], axes=[3], keepdims=0),
-            node("ReduceMean", [FEATURES], ["mean"], axes=[3], keepdims=0),
+            node("ReduceMax", [_FEATURES], ["most"], axes=[3], keepdims=0),
+            node("ReduceMean", [_FEATURES], ["mean"], axes=[3], keepdims=0),
             node("Add", ["most", "mean"], ["pooled"]),
             node("Transpose", ["pooled"], ["rows"], perm=[2, 0, 1]),
             node("MatMul", ["rows", "head.weight"], ["product"]),
