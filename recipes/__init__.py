@@ -1,0 +1,1 @@
+"""The recipes that made the shipped networks. See docs/models.md."""

@@ -1,0 +1,1 @@
+"""An anchor-free detector of people, for pictures whose sides are multiples of 32."""
