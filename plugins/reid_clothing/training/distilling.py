@@ -58,7 +58,8 @@ def distil(
         crops, wanted = lesson()
         return torch.stack([_disagreement(student(crops), wanted) for student in students]).sum()
 
-    session.descend(loss, steps, _LEARNING_RATE, track)
+    # The rate suits the full batch; a smaller one has noisier gradients.
+    session.descend(loss, steps, _LEARNING_RATE * min(1, batch / BATCH), track)
 
 
 @torch.no_grad()
