@@ -27,7 +27,6 @@ from reid_plugins import (
     Observation,
     Pipeline,
     Sample,
-    Template,
     Trial,
     evaluate,
     read_image,
@@ -37,7 +36,12 @@ from reid_plugins.evaluation.ranking import TrialRunner
 
 
 def _clothing_cues() -> dict:
-    return {"network": {}, "classic": {"preset": "classic"}, "OSNet x0.25": {"model": osnet()}}
+    return {
+        "network": {},
+        "fast": {"preset": "fast"},
+        "classic": {"preset": "classic"},
+        "OSNet x0.25": {"model": osnet()},
+    }
 
 
 def unseen_sites() -> None:
@@ -68,6 +72,7 @@ def market() -> None:
         "network, as evidence": figures(clothing),
         "with the face cue on": found,
         "network, re-ranked": figures(clothing, rerank=True),
+        "fast": figures(describe(labelled, {"cues": {"clothing": {"preset": "fast"}}})),
         "classic": classic,
     }.items():
         show(label, each["rank1"], each["map"])
@@ -76,7 +81,7 @@ def market() -> None:
 def presets() -> None:
     """VIPeR rank-1 / 5 / 10 / 20, then rank-1 of the probes on whom nothing was chosen"""
     viper, described = dataset("viper"), {}
-    for name in PRESETS:
+    for name in (name for name, options in PRESETS.items() if "features" in options):
         start = time.process_time()
         described[name] = describe(viper, {"cues": {name: {"use": "clothing", "preset": name}}})
         spent = 1000 * (time.process_time() - start) / len(viper.samples)
@@ -103,14 +108,15 @@ def _ranks(label: str, described: DescribedSet, **more: float) -> None:
 
 def orl() -> None:
     """rank-1 of all 40 people / of people 21–40"""
-    described = describe(dataset("orl"), {"cues": {"face": {}}})
-    for matcher in ("gradients", "pixels", "coupled", "mds"):
+    for matcher in ("network", "gradients", "pixels", "coupled", "mds"):
+        config = {"cues": {"face": {"matcher": matcher}}}
+        described = describe(dataset("orl"), config)
         trials = [
             t
             for t in described.dataset.trials
-            if matcher == "gradients" or t.condition.startswith("16")
+            if matcher in ("network", "gradients") or t.condition.startswith("16")
         ]
-        own = with_config(with_trials(described, trials), {"cues": {"face": {"matcher": matcher}}})
+        own = with_trials(described, trials)
         whole, rest = (figures(each)["conditions"] for each in (own, beyond_development(own)))
         for condition in whole:
             show(f"{matcher}, {condition}", whole[condition]["rank1"], rest[condition]["rank1"])
@@ -133,30 +139,8 @@ def face_frames() -> None:
     enrolled = [i for i, each in enumerate(samples) if len(each.source.faces) == 1]
     labelled = Dataset(samples, [Trial(enrolled, sorted(set(range(400)) - set(enrolled)))], "")
     for way in ("best", "pool", "super-resolution"):
-        show(way, figures(describe(labelled, {"cues": {"face": {"frames": way}}}))["rank1"])
-
-
-def face_finding() -> None:
-    """share with a template: ORL heads pasted on VIPeR bodies, and VIPeR's backs"""
-    find("face_detection_yunet_2023mar.onnx", "REID_MODELS")
-    [cue] = Pipeline({"cues": {"face": {}}}).cues
-    backs = [read_image(file) for file in sorted(find("viper").glob("*/*_180.bmp"))]
-
-    def share(crops: list) -> float:
-        results = cue.describe([Observation(crops=[each]) for each in crops])
-        return np.mean([isinstance(each, Template) for each in results])
-
-    for width in (16, 24, 48):
-        crops = []
-        for index, file in enumerate(sorted(find("orl").glob("s*/[123].pgm"))):
-            body = cv2.resize(backs[index % len(backs)], (3 * width, 8 * width))
-            head = cv2.resize(
-                read_image(file), (width, width * 5 // 4), interpolation=cv2.INTER_AREA
-            )
-            body[width // 8 :][: len(head), width : 2 * width] = head
-            crops.append(body)
-        show(f"faces {width} pixels wide", share(crops))
-    show("backs", share(backs))
+        config = {"cues": {"face": {"matcher": "gradients", "frames": way}}}
+        show(way, figures(describe(labelled, config))["rank1"])
 
 
 def added_cue() -> None:
@@ -168,4 +152,4 @@ def added_cue() -> None:
         show(name, *(each["rank1"] for each in (*found["cues"].values(), found)))
 
 
-PARTS = added_cue, unseen_sites, market, presets, orl, face_frames, face_finding
+PARTS = added_cue, unseen_sites, market, presets, orl, face_frames

@@ -38,8 +38,8 @@ def dataset(name: str) -> Dataset:
     return load_dataset(Host(), name, find(name))
 
 
-def describe(labelled: Dataset, config: ConfigSource = None) -> DescribedSet:
-    return DescribedSet.read(Pipeline(config), labelled)
+def describe(labelled: Dataset, config: ConfigSource = None, **options) -> DescribedSet:
+    return DescribedSet.read(Pipeline(config), labelled, **options)
 
 
 def with_people(described: DescribedSet, names: Container[str]) -> DescribedSet:

@@ -13,12 +13,16 @@ import cv2
 import numpy as np
 
 from common import dataset, describe, find
+from faces import face_sides, scaled
 from reid_anthropometry import body, cues, priors
+from reid_clothing import partial
 from reid_clothing.composed.bodies.deformable import Deformable
 from reid_clothing.composed.bodies.learned import WEIGHTS
 from reid_clothing.composed.bodies.pictorial import Pictorial
 from reid_clothing.composed.interfaces import Person
-from reid_plugins import Dataset, Pipeline, Trial, read_image
+from reid_clothing.embedder import NETWORKS, Embedder
+from reid_clothing.options import ClothingOptions
+from reid_plugins import Dataset, Observation, Pipeline, Sample, Trial, read_image
 from reid_plugins.evaluation.calibrating import learn, rehearsals
 from reid_plugins.matching.site import SiteCalibration
 from reid_plugins.trainer import split_people
@@ -90,8 +94,20 @@ def skeletons() -> None:
 def clothing() -> None:
     market = dataset("market1501")
     held_out = everything(market, split_people(market, None)[1])
-    methods = {"network": {"use": "clothing"}, "classic": {"use": "clothing", "preset": "classic"}}
+    methods = {name: {"use": "clothing", "network": name} for name in NETWORKS}
+    methods["classic"] = {"use": "clothing", "preset": "classic"}
     calibrate("reid_clothing", describe(held_out, {"cues": methods}))
+
+
+def upper_bodies() -> None:
+    crops = [read_image(each.source) for each in split_people(dataset("market1501"), None)[0][::12]]
+    means = {}
+    for name in NETWORKS:
+        embedder = Embedder(ClothingOptions(network=name))
+        cuts = ([crop[: round(extent * len(crop))] for crop in crops] for extent in partial.EXTENTS)
+        pairs = zip(cuts, partial.EXTENTS, strict=True)
+        means[name] = np.array([embedder(own, [e] * len(own))[0].mean(axis=0) for own, e in pairs])
+    np.savez_compressed(partial.MEANS, **means)
 
 
 def body_models() -> None:
@@ -127,6 +143,20 @@ def gait() -> None:
     calibrate("reid_gait", describe(everything(casia, side_on), {"cues": methods}))
 
 
+def face_network() -> None:
+    """Families in the Wild: one sharp picture of each person, and others at 12 to 48 pixels."""
+    rng, samples, trial = np.random.default_rng(0), [], Trial([], [])
+    for family in sorted(find("fiw").iterdir()):
+        files = sorted(min(family.glob("MID*"), default=family).glob("*.jpg"))[:5]
+        pictures = list(map(read_image, files))
+        for index, (picture, side) in enumerate(zip(pictures, face_sides(pictures), strict=True)):
+            small = scaled(picture, min(1, 12 * 4 ** rng.random() / side) if index else 1)
+            (trial.probes if index else trial.gallery).append(len(samples))
+            samples.append(Sample(Observation(faces=[small]), family.name))
+    config = {"cues": {"network": {"use": "face"}}}
+    calibrate("reid_face", describe(Dataset(samples, [trial], ""), config), [trial])
+
+
 def face() -> None:
     orl = dataset("orl")
     own = {f"s{number}" for number in range(1, 21)}
@@ -142,5 +172,13 @@ def face() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("skeletons", "clothing", "body_models", "gait", "face"):
+    for part in sys.argv[1:] or (
+        "skeletons",
+        "upper_bodies",
+        "clothing",
+        "body_models",
+        "gait",
+        "face",
+        "face_network",
+    ):
         globals()[part]()

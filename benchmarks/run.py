@@ -9,6 +9,8 @@ from common import MissingError
 
 GROUPS = (
     "appearance",
+    "faces",
+    "pictures",
     "bodies",
     "decisions",
     "video",

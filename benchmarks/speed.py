@@ -1,6 +1,5 @@
 """Each figure beside its peer's, from one run."""
 
-import os
 import subprocess
 import tempfile
 import tracemalloc
@@ -11,7 +10,7 @@ import numpy as np
 
 from common import REID, dataset, describe, find, osnet, seconds, show, torchreid
 from reid_anthropometry.geodesic import geodesic, smooth_surface
-from reid_clothing.embedder import Embedder
+from reid_clothing.embedder import NETWORKS, Embedder
 from reid_clothing.options import ClothingOptions
 from reid_plugins import Gallery, Observation, Pipeline, ReadOptions, rank, read_image, rerank
 from video import on_all_cores, osnet_features
@@ -24,8 +23,13 @@ def _ratio(label: str, ours: float, theirs: float) -> None:
 def network() -> None:
     """ms a crop on one core, with resizing, against OSNet x0.25"""
     crops = [read_image(file) for file in sorted(find("viper").glob("cam_a/*.bmp"))[:256]]
-    embedders = Embedder(ClothingOptions()), Embedder(ClothingOptions(model=osnet()))
-    _ratio("clothing", *(1000 / 256 * seconds(lambda each=each: each(crops)) for each in embedders))
+
+    def milliseconds(**options) -> float:
+        embedder = Embedder(ClothingOptions(**options))
+        return 1000 / 256 * seconds(lambda: embedder(crops))
+
+    for name in NETWORKS:
+        _ratio(name, milliseconds(network=name), milliseconds(model=osnet()))
 
 
 def enrolling() -> None:
@@ -43,20 +47,17 @@ def enrolling() -> None:
             link = Path(folder, "people", file.name.split("_")[0], file.name)
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(file)
-        bare = os.environ | {"REID_MODELS": "", "REID_CACHE": folder}
-        for label, environment in (
-            ("as installed", bare),
-            ("with YuNet looking for faces", os.environ),
+        options = {"cwd": folder, "capture_output": True}
+        Path(folder, "plain.yaml").write_text("{preset: fast, cues: {clothing: }, annotators: []}")
+        for label, more in (
+            ("as installed", []),
+            ("fast clothing alone", ["--config", "plain.yaml"]),
         ):
-            options = {"cwd": folder, "env": environment, "capture_output": True}
-            command = [*REID, "enroll", "people", "-g", label]
-            _ratio(
-                f"reid enroll, {label}",
-                seconds(lambda c=command, o=options: subprocess.run(c, **o), 1),
-                theirs,
-            )
+            command = [*REID, "enroll", "people", "-g", label, *more]
+            ours = seconds(lambda c=command: subprocess.run(c, **options), 1)
+            _ratio(f"reid enroll, {label}", ours, theirs)
         command = [*REID, "identify", files[0], "-g", "as installed"]
-        options |= {"env": bare, "check": True}
+        options |= {"check": True}
         show(
             "reid identify, one probe against them",
             seconds=seconds(lambda: subprocess.run(command, **options)),

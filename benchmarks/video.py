@@ -25,7 +25,7 @@ from reid_plugins import (
     hookimpl,
 )
 from reid_plugins.parallel import cores
-from tracks import scored, true_boxes
+from tracks import scored, true_boxes, without_distractors
 
 
 def _watch(video: Path, detector: str) -> tuple[np.ndarray, float]:
@@ -93,12 +93,25 @@ def pets() -> None:
         while (picture := capture.read()[1]) is not None:
             writer.write(cv2.resize(picture[:, ::-1], (960, 720)))
         writer.release()
-        for detector in ("yolox", "background"):
+        for detector in ("people", "yolox", "background"):
             report(detector, *_watch(video, detector))
             rows, seconds = _watch(copy, detector)
             rows[:, 2:] /= 1.25
             rows[:, 2] = 768 - rows[:, 2] - rows[:, 4]
             report(f"{detector}, mirrored and 1.25 times the size", rows, seconds)
+
+
+def streets() -> None:
+    """MOTA / IDF1 on TUD-Stadtmitte and on MOT16-11, whose camera moves"""
+    find("yolox_nano.onnx", "REID_MODELS")
+    for name, detector in itertools.product(("TUD-Stadtmitte", "MOT16-11"), ("people", "yolox")):
+        truth = np.loadtxt(find("mot") / f"{name}.gt.txt", delimiter=",")
+        rows, seconds = _watch(find("mot") / f"{name}.mp4", detector)
+        if name == "MOT16-11":
+            rows, truth = without_distractors(truth, rows), truth[truth[:, 7] == 1]
+        count = int(truth[:, 0].max())
+        found = scored(truth[truth[:, 6] != 0, :6], rows, range(1, count + 1))
+        show(f"{name}, {detector}", found["mota"], found["idf1"], fps=count / seconds)
 
 
 def ward() -> None:
@@ -168,4 +181,4 @@ def memory() -> None:
     show(f"{events} events", **dict(list(sizes.items())[::3]))
 
 
-PARTS = pets, ward, memory
+PARTS = pets, streets, ward, memory

@@ -6,19 +6,23 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import onnx
 import rich.console
 import rich.progress
 import typer
 
 from reid_clothing.training import distilling
-from reid_plugins import ReidError
+from reid_plugins import ReidError, write_private
 
-from . import clothing, face
+from . import clothing, face, face_finder
 from .body import training as body
 from .detector import empty_rooms
 from .detector import training as detector
+from .face_pruning import pruned
+from .heads import Teacher, heads_in
 from .job import Job
 from .packing import faces, people, scenes
+from .person_check import with_person_output
 
 Raw = Annotated[Path, typer.Argument(help="The folder of data sets; see docs/models.md.")]
 Packs = Annotated[Path, typer.Argument(help="The folder of packs.")]
@@ -93,6 +97,31 @@ def train_on_empty_rooms(
     """Train the detector in OUT further, on rooms with nobody in them."""
     job = Job("empty-rooms", packs, intel, out, steps, batch, _track)
     _run(partial(empty_rooms.train, raw=raw), job)
+
+
+@app.command()
+def person_check(raw: Raw, out: Out) -> None:
+    """Give the body.onnx in OUT its output `person`, using the installed detector."""
+    path = out / "body.onnx"
+    write_private(path, with_person_output(raw, onnx.load(path)))
+
+
+@app.command()
+def prune_face(raw: Raw, out: Out) -> None:
+    """Make the face.onnx in OUT quicker, using the installed finder."""
+    path = out / "face.onnx"
+    write_private(path, pruned(raw, onnx.load(path)))
+
+
+@app.command()
+def finder(
+    raw: Raw,
+    out: Out,
+    yunet: Annotated[Path, typer.Option(help="YuNet's ONNX file.")],
+    steps: Steps = face_finder.STEPS,
+) -> None:
+    """Train finder.onnx, on a CPU, using the installed body network."""
+    face_finder.train(list(heads_in(raw, Teacher(yunet))), out / "finder.onnx", steps, _track)
 
 
 def _run(train: Callable[[Job], None], job: Job) -> None:

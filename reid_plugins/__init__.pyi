@@ -4,6 +4,7 @@ from .cli.run import Run as Run
 from .cluster import Cluster as Cluster
 from .config import Config as Config
 from .config import validated as validated
+from .contracts.annotator import Annotator as Annotator
 from .contracts.arrays import Floats as Floats
 from .contracts.arrays import Image as Image
 from .contracts.arrays import Integers as Integers
@@ -22,6 +23,7 @@ from .contracts.lens import Intrinsics as Intrinsics
 from .contracts.observation import Landmarks as Landmarks
 from .contracts.observation import Observation as Observation
 from .contracts.observation import unit_plane as unit_plane
+from .contracts.posture import Posture as Posture
 from .contracts.rule import Partials as Partials
 from .contracts.rule import Rule as Rule
 from .contracts.sensor import Body as Body
@@ -30,6 +32,7 @@ from .contracts.sensor import ReadOptions as ReadOptions
 from .contracts.sensor import Rig as Rig
 from .contracts.sensor import Sensor as Sensor
 from .contracts.skeleton import Skeleton as Skeleton
+from .contracts.specs import AnnotatorSpec as AnnotatorSpec
 from .contracts.specs import CommandSpec as CommandSpec
 from .contracts.specs import CueSpec as CueSpec
 from .contracts.specs import DatasetSpec as DatasetSpec

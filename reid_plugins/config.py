@@ -70,6 +70,7 @@ class WatchConfig(Options):
 class Config(Options):
     preset: str | None = None
     cues: dict[str, Annotated[CueConfig, _EmptyIfNull]] | None = Field(default=None, min_length=1)
+    annotators: tuple[str, ...] | None = None
     fusion: Annotated[FusionConfig, _EmptyIfNull] = FusionConfig()
     false_match_rate: float = Field(default=0.01, gt=0, lt=1)
     enrolled_prior: float = Field(default=0.5, gt=0, lt=1)
@@ -78,6 +79,12 @@ class Config(Options):
     retention: Duration | None = None
     watch: Annotated[WatchConfig, _EmptyIfNull] = WatchConfig()
     _file: str | None = None
+
+    @property
+    def is_classic(self) -> bool:
+        """Whether all of its cues have the preset that promises to use no shipped weights."""
+        presets = [each.preset or self.preset for each in (self.cues or {}).values()]
+        return set(presets or [self.preset]) == {"classic"}
 
     @contextmanager
     def blamed(self) -> Iterator[None]:

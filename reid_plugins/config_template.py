@@ -26,6 +26,10 @@ _TEMPLATE = """\
 cues:
 {cues}
 
+# What adds masks and joints to crops. Default: all that are installed. Without any, a picture is
+# taken as a crop whatever it shows.
+# annotators: [body]
+
 fusion:
   # What orders the candidates: {rules}.
   rule: evidence
@@ -48,8 +52,8 @@ keep_observations: true
 # retention: 30d
 
 watch:
-  # What finds people in video. Default: yolox once it is pulled, else background.
-  # detector: yolox
+  # What finds people in video. Default: people; for the preset classic, yolox or background.
+  # detector: people
   # How long a stranger's anonymous id, and all that is stored of them, outlasts their last visit.
   anonymous_for: 24h
   # Nobody is at both of these cameras within that time.

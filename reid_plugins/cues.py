@@ -1,5 +1,6 @@
 """Cues as the config names them, guarded so that one's failure does not stop the others."""
 
+import functools
 import hashlib
 import logging
 import math
@@ -10,11 +11,12 @@ from contextlib import nullcontext
 from .config import Config, CueConfig, validated
 from .contracts.arrays import Image
 from .contracts.cue import Cue
-from .contracts.observation import MODALITIES, Observation
+from .contracts.observation import Observation, check_needs
 from .contracts.template import Abstention, Template
 from .errors import ConfigError, explain, unknown_name
 from .host import Host
 from .learners.choosing import WithMetric
+from .perception.annotators import Annotators
 
 log = logging.getLogger(__name__)
 _PLAINLY = {"sightlines": "camera calibration"}
@@ -22,15 +24,26 @@ Description = Template | Abstention
 
 
 class ActiveCue:
-    def __init__(self, name: str, cue: Cue, settings: CueConfig | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        cue: Cue,
+        settings: CueConfig | None = None,
+        annotators: Annotators | None = None,
+    ) -> None:
         self.name, self.cue, self.settings = name, cue, settings or CueConfig()
-        self.kind = self.settings.use or name
-        for need in cue.needs:
-            for modality in need.split(" or "):
-                if modality not in MODALITIES:
-                    raise ConfigError(unknown_name("need", modality, MODALITIES))
-        made_by = "\0".join((self.kind, str(cue.version), cue.fingerprint()))
-        self.fingerprint = hashlib.sha256(made_by.encode()).hexdigest()[:16]
+        self.kind, self._annotators = self.settings.use or name, annotators
+        self.wants = (*cue.needs, *cue.uses)
+        check_needs(self.wants)
+        version = str(cue.version)
+        self.fingerprint = self._hashed(version, cue.fingerprint())
+        versions = [version, *map(str, range(min(int(version), 100) if version.isdecimal() else 0))]
+        self.superseded = {
+            self._hashed(number, each)
+            for number in versions
+            for each in (cue.fingerprint(), *cue.earlier_fingerprints())
+        } - {self.fingerprint}
+        """The fingerprints that earlier releases gave under this configuration."""
         lifetime = self.settings.lifetime or cue.lifetime
         self.lifetime = lifetime.total_seconds() if lifetime else math.inf
         self._lock = nullcontext() if cue.thread_safe else threading.Lock()
@@ -39,6 +52,7 @@ class ActiveCue:
         return next((need for need in self.cue.needs if not observation.has(need)), None)
 
     def describe(self, observations: Sequence[Observation]) -> list[Description]:
+        observations = self._annotated(observations)
         lacking = [self.lacks(each) for each in observations]
         usable = [each for each, lack in zip(observations, lacking, strict=True) if not lack]
         results = iter(self._guarded(usable) if usable else ())
@@ -49,6 +63,7 @@ class ActiveCue:
 
     def draw(self, observation: Observation) -> Image | None:
         """A picture is a nicety, so a failure to make one is only reported."""
+        [observation] = self._annotated([observation])
         try:
             return None if self.lacks(observation) else self.cue.draw(observation)
         except Exception as error:
@@ -56,6 +71,14 @@ class ActiveCue:
                 "%s: cue '%s' cannot draw: %s", observation.source, self.name, explain(error)
             )
             return None
+
+    def _hashed(self, version: str, fingerprint: str) -> str:
+        made_by = "\0".join((self.kind, version, fingerprint))
+        return hashlib.sha256(made_by.encode()).hexdigest()[:16]
+
+    def _annotated(self, observations: Sequence[Observation]) -> Sequence[Observation]:
+        """Only with what this cue asks for, so that its templates do not depend on other cues."""
+        return self._annotators(observations, self.wants) if self._annotators else observations
 
     def _guarded(self, observations: Sequence[Observation]) -> Sequence[Description]:
         try:
@@ -77,18 +100,19 @@ def checked_descriptions(cue: Cue, observations: Sequence[Observation]) -> list[
     return results
 
 
-def activate(host: Host, config: Config) -> list[ActiveCue]:
+def activate(host: Host, config: Config, annotators: Annotators | None = None) -> list[ActiveCue]:
     """The cues that the config asks for, or else every default one that loads."""
     presets = {name for spec in host.cues.values() for name in spec.presets}
     if config.preset is not None and config.preset not in presets:
         raise ConfigError(unknown_name("preset", config.preset, presets))
+    build = functools.partial(_build, host, config.preset, annotators or Annotators(host, config))
     if config.cues is not None:
-        return [_build(host, name, each, config.preset) for name, each in config.cues.items()]
+        return [build(name, each) for name, each in config.cues.items()]
     active = []
     for name, spec in host.cues.items():
         try:
             if spec.default or config.preset in spec.presets:
-                active.append(_build(host, name, CueConfig(), config.preset))
+                active.append(build(name, CueConfig()))
         except ConfigError as error:
             if config.preset in spec.presets:
                 raise
@@ -98,7 +122,9 @@ def activate(host: Host, config: Config) -> list[ActiveCue]:
     return active
 
 
-def _build(host: Host, name: str, settings: CueConfig, shared_preset: str | None) -> ActiveCue:
+def _build(
+    host: Host, shared_preset: str | None, annotators: Annotators, name: str, settings: CueConfig
+) -> ActiveCue:
     kind = settings.use or name
     presets = host.cues[kind].presets
     if settings.preset is not None and settings.preset not in presets:
@@ -116,7 +142,7 @@ def _build(host: Host, name: str, settings: CueConfig, shared_preset: str | None
     try:
         cue = factory(options)
         return ActiveCue(
-            name, WithMetric(cue, settings.metric) if settings.metric else cue, settings
+            name, WithMetric(cue, settings.metric) if settings.metric else cue, settings, annotators
         )
     except (Exception, SystemExit) as error:
         raise ConfigError(f"cue '{name}' cannot load: {explain(error)}") from error

@@ -24,7 +24,10 @@ Time = Annotated[
     str | None,
     typer.Option(help="When, in ISO 8601 or Unix seconds. Default: the recording's own, else now."),
 ]
-BodyId = Annotated[str | None, typer.Option(help="Which body, if a recording holds several.")]
+BodyId = Annotated[
+    str | None,
+    typer.Option(help="Which person, if there are several; in a picture, from 1 on the left."),
+]
 As = Annotated[Kind, typer.Option("--as", help="What the images show.")]
 Family = Annotated[
     str | None,
@@ -37,7 +40,7 @@ Floor = Annotated[
 
 
 DetectorName = Annotated[
-    str | None, typer.Option(help="For video: yolox, background, depth, yolox:FILE or mot:FILE.")
+    str | None, typer.Option(help="For video: people, yolox[:FILE], background, depth or mot:FILE.")
 ]
 Lens = Annotated[str | None, typer.Option(help="A camera's calibration file, for the height cue.")]
 

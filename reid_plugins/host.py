@@ -53,6 +53,7 @@ class Host:
         self.datasets = Registry("dataset", specs.DatasetSpec, self.failures)
         self.rules = Registry("rule", specs.RuleSpec, self.failures)
         self.detectors = Registry("detector", specs.DetectorSpec, self.failures)
+        self.annotators = Registry("annotator", specs.AnnotatorSpec, self.failures)
         self.models = Registry("model", ModelSpec, self.failures)
         self.commands = Registry("command", specs.CommandSpec, self.failures)
         self._manager = pluggy.PluginManager(specs.PROJECT)

@@ -37,6 +37,8 @@ class Job(Generic[Tag]):
     source: Source
     options: ReadOptions
     tag: Tag
+    takes_everyone: bool = False
+    """Whether a picture of several people gives an item for each, and not an error."""
 
 
 @dataclass
@@ -69,9 +71,10 @@ class Pipeline:
         self.host = host or Host()
         self.config = load_config(config, preset)
         with self.config.blamed():
-            self.cues = activate(self.host, self.config)
+            self.reader = Reader(self.host, config=self.config)
+            self.cues = activate(self.host, self.config, self.reader.annotators)
             self.rule: Rule = self.host.rules.load(self.config.fusion.rule)()
-        self.reader = Reader(self.host, self.config.watch.detector)
+        self.reader.wanted = {m for c in self.cues for need in c.wants for m in need.split(" or ")}
 
     def run(
         self,
@@ -87,11 +90,15 @@ class Pipeline:
             errors: list[InputError] = []
             for job in batch:
                 try:
-                    observation = self.reader.read(job.source, job.options, errors.append)
-                    if isinstance(sent := job.source, TemplateSet):
-                        items.append(Described(job.tag, observation, self._received(sent), sent))
+                    if job.takes_everyone:
+                        people = self.reader.read_everyone(job.source, job.options, errors.append)
                     else:
-                        items.append(Described(job.tag, observation))
+                        people = [self.reader.read(job.source, job.options, errors.append)]
+                    sent = job.source if isinstance(job.source, TemplateSet) else None
+                    items += [
+                        Described(job.tag, each, self._received(sent) if sent else {}, sent)
+                        for each in people
+                    ]
                 except InputError as error:
                     errors.append(error)
             for cue in self.cues:

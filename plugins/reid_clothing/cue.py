@@ -20,6 +20,7 @@ from reid_plugins import (
     Landmarks,
     Mask,
     Observation,
+    Posture,
     Template,
     Templates,
     unit_rows,
@@ -30,12 +31,14 @@ from .composed.drawing import draw_descriptor
 from .composed.interfaces import Person
 from .embedder import SHIPPED, Embedder
 from .options import ClothingOptions
+from .partial import WHOLE, grey_offsets
 from .presets import PRESETS
 
 _SMALLEST_HEIGHT, _SMALLEST_WIDTH, _FULL_QUALITY_HEIGHT = 20, 6, 80
 _MOST_CROPS = 32
 # Without a floor, doubt about which crops show a person would outweigh how alike they are.
-_LEAST_PERSON = 0.2
+_LEAST_PERSON, _LEAST_EXTENT = 0.2, 0.24
+_SIGNATURE_IN_0_2_0 = "acdc569bad787fd2521a004f3dbd0b2f6925b727f6ba7143b9fedfe6586e2106 (128, 64)"
 
 
 class _Frame(NamedTuple):
@@ -43,6 +46,8 @@ class _Frame(NamedTuple):
     mask: Mask | None
     landmarks: Landmarks | None
     quality: float
+    extent: float
+    """The share of the person's height that it shows."""
 
 
 class Clothing(Cue):
@@ -59,7 +64,8 @@ class Clothing(Cue):
         if self.options == ClothingOptions(**PRESETS["classic"]):
             self.calibration = Calibration.shipped(SHIPPED.parent, "classic")
         elif not self.options.features:
-            self.calibration = Calibration.shipped(SHIPPED.parent, "network")
+            self.calibration = Calibration.shipped(SHIPPED.parent, self.options.network)
+            self.uses = ("masks", "landmarks")
         if self.options.model and self.calibration:
             # Another network is about as telling, but on a scale that only the gallery can show.
             self.calibration = self.calibration.model_copy(update={"mean": 0.5, "deviation": 0.15})
@@ -69,21 +75,22 @@ class Clothing(Cue):
         return self._matcher is None
 
     def fingerprint(self) -> str:
-        # Where the file lies, and what runs it, does not change a template.
-        settings = self.options.model_dump_json(
-            exclude={"model", "providers", "size"}, exclude_defaults=True
-        )
-        return settings + self._describer.signature
+        return self._settings() + self._describer.signature
+
+    def earlier_fingerprints(self) -> list[str]:
+        is_shipped = not (self.options.features or self.options.model)
+        return [self._settings() + _SIGNATURE_IN_0_2_0] if is_shipped else []
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
-        frames = [_usable_frames(observation) for observation in observations]
         if isinstance(self._describer, Descriptor):
+            frames = [_usable_frames(each, by_joints=False) for each in observations]
             return [
                 own if isinstance(own, Abstention) else _composed(self._describer, own)
                 for own in frames
             ]
-        crops = [each.crop for own in frames if not isinstance(own, Abstention) for each in own]
-        vectors, is_person = self._describer(crops) if crops else (np.empty(0), np.empty(0))
+        frames = [_usable_frames(each, by_joints=True) for each in observations]
+        usable = [each for own in frames if not isinstance(own, Abstention) for each in own]
+        vectors, is_person = self._embedded(self._describer, usable) if usable else np.empty((2, 0))
         results: list[Template | Abstention] = []
         first = 0
         for own in frames:
@@ -97,6 +104,22 @@ class Clothing(Cue):
             results.append(Template(unit_rows(weights @ unit_rows(vectors[span])), quality))
         return results
 
+    def _embedded(self, embedder: Embedder, frames: Sequence[_Frame]) -> tuple[Floats, Floats]:
+        """An upper body's vector loses what the grey below adds, so only what it shows counts."""
+        extents = np.array([each.extent for each in frames])
+        vectors, is_person = embedder([each.crop for each in frames], extents.tolist())
+        if len(cut := np.flatnonzero(extents < 1)):
+            mirrored = [np.ascontiguousarray(f.crop[:, ::-1]) for f in frames if f.extent < 1]
+            vectors[cut] = (vectors[cut] + embedder(mirrored, extents[cut].tolist())[0]) / 2
+            if not self.options.model:
+                vectors[cut] -= grey_offsets(self.options.network, extents[cut])
+        return vectors, is_person
+
+    def _settings(self) -> str:
+        # Where the file lies, and what runs it, does not change a template.
+        left_out = {"model", "providers", "size", *(["network"] if self.options.model else [])}
+        return self.options.model_dump_json(exclude=left_out, exclude_defaults=True)
+
     def fit(self, templates: Templates, people: Integers) -> Self:
         fitted = copy.copy(self)
         fitted._matcher = self._matcher and copy.copy(self._matcher).fit(templates.data, people)
@@ -108,7 +131,7 @@ class Clothing(Cue):
         return np.asarray(self._matcher.similarity(probes.data, gallery.data))
 
     def draw(self, observation: Observation) -> Image | None:
-        frames = _usable_frames(observation)
+        frames = _usable_frames(observation, by_joints=False)
         if isinstance(self._describer, Embedder) or isinstance(frames, Abstention):
             return None
         return draw_descriptor(self._describer, Person.of(*frames[len(frames) // 2][:3]))
@@ -131,24 +154,29 @@ def _weighed(qualities: Floats) -> tuple[Floats, float]:
     return weights, float(qualities.max() * (0.7 + 0.3 * plenty))
 
 
-def _usable_frames(observation: Observation) -> list[_Frame] | Abstention:
+def _usable_frames(observation: Observation, by_joints: bool) -> list[_Frame] | Abstention:
     """Each usable crop, or else why the last one was no use."""
-    usable, reason = [], ""
+    usable, reason, least_cover = [], "", _LEAST_PERSON if by_joints else 0.05
     step = -(-len(observation.crops) // _MOST_CROPS)
     frames = itertools.zip_longest(observation.crops, observation.masks, observation.landmarks)
     for crop, mask, landmarks in list(frames)[::step]:
         height, width = crop.shape[:2]
         mean, deviation = (max(each.ravel().tolist()) for each in cv2.meanStdDev(crop))
+        posture = Posture.of(landmarks, height) if by_joints and landmarks else None
+        extent = posture.extent if posture and posture.extent < WHOLE else 1
         if height < _SMALLEST_HEIGHT or width < _SMALLEST_WIDTH:
             reason = f"the crop is too small: {width} × {height} pixels"
         elif mean + 2 * deviation < 20:
             reason = "the crop is too dark to show colours"
         elif deviation < 1.5:
             reason = "the crop is blank"
+        elif extent < _LEAST_EXTENT:
+            reason = "the picture shows only the head"
         else:
-            size = min(1, height / _FULL_QUALITY_HEIGHT)
-            shape = min(1, height / width / 1.4)
+            size = min(1, height / extent / _FULL_QUALITY_HEIGHT)
+            shape = min(1, height / extent / width / 1.4) * extent**0.5
             contrast = min(1, deviation / 20)
-            cover = 1 if mask is None else min(1, 0.05 + mask.mean() / 0.2)
-            usable.append(_Frame(crop, mask, landmarks, float(size * shape * contrast * cover)))
+            cover = 1 if mask is None else min(1, least_cover + mask.mean() / 0.2)
+            quality = float(size * shape * contrast * cover)
+            usable.append(_Frame(crop, mask, landmarks, quality, extent))
     return usable or Abstention(reason)

@@ -12,14 +12,17 @@ from reid_plugins import ConfigError, Floats, Image, open_network
 from .options import ClothingOptions
 
 SHIPPED = Path(__file__).with_name("weights") / "clothing.onnx"
-_PERSON_OUTPUT = "person"
+NETWORKS = {"standard": SHIPPED, "fast": SHIPPED.with_name("clothing-fast.onnx")}
+GREY = 114
+# A network whose input has this name takes RGB from 0 to 255, and normalises it itself.
+_RAW_INPUT, _PERSON_OUTPUT = "pictures", "person"
 # Small batches stay in the processor's cache; accelerators want large ones.
 _CPU_BATCH, _ACCELERATOR_BATCH = 4, 64
 
 
 class Embedder:
     def __init__(self, options: ClothingOptions) -> None:
-        self._path = options.model or SHIPPED
+        self._path = options.model or NETWORKS[options.network]
         self._session, weights = open_network(self._path, options.providers)
         self._channels = [0, 1, 2] if options.colour_order == "rgb" else [2, 1, 0]
         self._scale = (1 / (255 * np.array(options.deviation, np.float32)))[:, None, None]
@@ -27,29 +30,38 @@ class Embedder:
         self._inspect(options)
         self.signature = f"{hashlib.sha256(weights).hexdigest()} {self._size}"
 
-    def __call__(self, crops: Sequence[Image]) -> tuple[Floats, Floats]:
-        """The vectors, and the chance that each crop shows a person (1 if the model cannot say)."""
-        vectors, logits = [], []
+    def __call__(
+        self, crops: Sequence[Image], extents: Sequence[float] = ()
+    ) -> tuple[Floats, Floats]:
+        """The vectors, and the chance that each crop shows a person (1 if the model cannot say).
+
+        A crop that reaches only an `extent` of the way down its person takes that share of the
+        input, so that each part lies where it does in a whole crop. The rest is grey.
+        """
+        vectors, logits, extents = [], [], extents or [1] * len(crops)
         for first in range(0, len(crops), self._batch):
             own = crops[first : first + self._batch]
             feed = np.zeros(
                 (self._batch if self._is_fixed else len(own), 3, *self._size), np.float32
             )
-            for planes, crop in zip(feed, own, strict=False):
-                planes[:] = self._resized(crop).transpose(2, 0, 1)[self._channels]
-            feed *= self._scale
-            feed -= self._shift
+            for planes, crop, extent in zip(feed, own, extents[first:], strict=False):
+                rows = max(1, round(extent * self._size[0]))
+                planes[:, :rows] = self._resized(crop, rows).transpose(2, 0, 1)[self._channels]
+                planes[:, rows:] = GREY
+            if self._input != _RAW_INPUT:
+                feed *= self._scale
+                feed -= self._shift
             vector, *person = self._session.run(self._outputs, {self._input: feed})
             vectors.append(vector.reshape(len(feed), -1)[: len(own)])
             logits.append(person[0][: len(own), 0] if person else np.full(len(own), np.inf))
         return np.concatenate(vectors), (1 + np.tanh(np.concatenate(logits) / 2)) / 2
 
-    def _resized(self, crop: Image) -> np.ndarray:
-        height, width = self._size
+    def _resized(self, crop: Image, height: int) -> np.ndarray:
+        width = self._size[1]
         method = cv2.INTER_AREA if crop.shape[0] > height else cv2.INTER_LINEAR
         return (
             crop
-            if crop.shape[:2] == self._size
+            if crop.shape[:2] == (height, width)
             else cv2.resize(crop, (width, height), interpolation=method)
         )
 

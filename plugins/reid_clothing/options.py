@@ -9,6 +9,9 @@ from reid_plugins import Choice, Options
 
 
 class ClothingOptions(Options):
+    network: Literal["standard", "fast"] = Field(
+        "standard", description="which shipped network: standard, or fast at half the time"
+    )
     model: Path | None = Field(
         None, description="an ONNX embedder to use instead of the shipped one"
     )

@@ -1,4 +1,4 @@
-"""Published systems, and our own training-free one, as compositions."""
+"""The smaller network; and published systems and our own training-free one, as compositions."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ _ELF = {"normalise": _HALF_GREY_WORLD, "body": "stripes", "features": [*_SPACES,
 _HSV = {"use": "histogram", "joint": True, "bins": [16, 8, 4], "smoothing": 0.6}
 
 PRESETS: dict[str, dict[str, Any]] = {
+    "fast": {"network": "fast"},
     "classic": {
         "normalise": _HALF_GREY_WORLD,
         "body": {"use": "soft-stripes", "count": 8},

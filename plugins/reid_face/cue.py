@@ -3,19 +3,16 @@
 import copy
 import hashlib
 import itertools
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Literal, Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, Self, TypeVar
 from weakref import WeakKeyDictionary
 
-import cv2
 import numpy as np
 from pydantic import Field
 
 from reid_plugins import (
     Abstention,
     Calibration,
-    ConfigError,
     Cue,
     Floats,
     Image,
@@ -24,31 +21,33 @@ from reid_plugins import (
     Options,
     Template,
     Templates,
-    open_network,
     squared_distances,
     unit_rows,
 )
 
 from . import SFACE, YUNET
-from .finding import Found, in_crops, in_face_picture
+from .alignment import Found
+from .embedders import EMBEDDERS
+from .finder import WEIGHTS, Finder
 from .frames import HEIGHT, WIDTH, grey_face, pooled, quality_of, super_resolved
 from .matchers import FACES_TO_LEARN_FROM, MATCHERS, Pixels
-from .yunet import YuNet
+from .yunet_finder import YuNetFinder
 
-_SMALLEST_GIVEN, _SMALLEST_FOUND, _MOST_FRAMES, _MOST_TURN = 8, 12, 8, 0.45
+Item = TypeVar("Item")
+_SMALLEST_GIVEN, _SMALLEST_FOUND, _MOST_FRAMES, _MOST_EMBEDDED, _MOST_TURN = 8, 12, 8, 4, 0.45
 # Enough for the galleries that a calibration comes back to, at each width.
 _RECENT = 24
 _WIDTHS = np.array([8, 12, 16, 24])
-# From SFace's 112 × 112 input, whose eyes lie at (38.3, 51.7) and (73.5, 51.5), to our framing.
-_SFACE_VIEW = np.array([[0.0097, 0, -0.043], [0, 0.0097, 0.073]])
+_TIGHT = 0.7
 _NO_MODEL = Abstention("finding faces needs a model: `reid models pull yunet`", lasting=False)
-_Usable = list[tuple[Found, Floats, float]]
-"""Each face with its grey picture and quality, the best first."""
 
 
 class FaceOptions(Options):
-    matcher: Literal["auto", "gradients", "pixels", "coupled", "mds", "sface"] = Field(
-        "auto", description="auto is sface once pulled, else gradients; or pixels, coupled, mds"
+    matcher: Literal["auto", "network", "gradients", "pixels", "coupled", "mds", "sface"] = Field(
+        "network", description="network (also called auto), gradients, pixels, coupled, mds, sface"
+    )
+    finder: Literal["network", "yunet"] = Field(
+        "network", description="what finds the face: network, or yunet once it is pulled"
     )
     frames: Literal["pool", "best", "super-resolution"] = Field(
         "pool", description="how several frames are joined: pool, best or super-resolution"
@@ -63,17 +62,14 @@ class Face(Cue):
 
     def __init__(self, options: FaceOptions | None = None) -> None:
         super().__init__(options)
-        self._yunet = YuNet(path) if (path := YUNET.path()) else None
-        self._matcher, self._signature = self.options.matcher, ""
-        sface = SFACE.path() if self._matcher in ("auto", "sface") else None
-        if sface:
-            self._sface, weights = open_network(sface)
-            self._signature = hashlib.sha256(weights).hexdigest()
-        elif self._matcher == "sface":
-            raise ConfigError("SFace is not here: run `reid models pull sface`")
-        if self._matcher == "auto":
-            self._matcher = "sface" if sface else "gradients"
-        self.calibration = Calibration.shipped(Path(__file__).with_name("weights"), self._matcher)
+        self._finder: Finder | YuNetFinder | None = None
+        if self.options.finder == "network":
+            self._finder, self.uses = Finder(), ("landmarks",)
+        elif path := YUNET.path():
+            self._finder = YuNetFinder(path)
+        self._matcher = self.options.matcher.replace("auto", "network")
+        self._embedder = EMBEDDERS[self._matcher]() if self._matcher in EMBEDDERS else None
+        self.calibration = Calibration.shipped(WEIGHTS, self._matcher)
         self._known: tuple[Floats, Integers] | None = None
         self._learned: dict[int, Pixels] = {}
         self._forms: WeakKeyDictionary[Templates, dict[tuple[Pixels, str], list[Floats]]]
@@ -82,16 +78,22 @@ class Face(Cue):
 
     @property
     def is_vector(self) -> bool:
-        return self._matcher == "sface"
+        return self._embedder is not None
 
     def fingerprint(self) -> str:
         # The matchers share their templates, but a site's calibration goes by the fingerprint too.
-        other = "" if self._matcher in ("gradients", "sface") else self._matcher
-        return self.options.frames + self._signature + other
+        other = "" if self._matcher == "gradients" else self._matcher
+        return self.options.frames + (self._embedder.signature if self._embedder else other)
+
+    def earlier_fingerprints(self) -> list[str]:
+        """Up to 0.2.0 the default matcher was gradients, or SFace where that was pulled."""
+        signatures = ["", SFACE.sha256] if self._matcher == "network" else []
+        return [self.options.frames + each for each in signatures]
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
+        template = self._embedded if self._embedder else self._picture
         found = self._faces_in(observations)
-        return [each if isinstance(each, Abstention) else self._template(each) for each in found]
+        return [each if isinstance(each, Abstention) else template(each) for each in found]
 
     def fit(self, templates: Templates, people: Integers) -> Self:
         if self.is_vector:
@@ -137,64 +139,82 @@ class Face(Cue):
 
     def draw(self, observation: Observation) -> Image | None:
         [found] = self._faces_in([observation])
-        return None if isinstance(found, Abstention) else found[0][0].framed(128, 160)
+        return None if isinstance(found, Abstention) else found[0].framed(128, 160)
 
-    def _faces_in(self, observations: Sequence[Observation]) -> list[_Usable | Abstention]:
+    def _faces_in(self, observations: Sequence[Observation]) -> list[list[Found] | Abstention]:
+        """Each one's usable faces, the most promising first."""
         # With a skeleton and depth, the sensor has already cut out any face that there is.
         crops = [
-            () if each.faces or (each.skeleton and each.depths) else _spread(each.crops)
+            ()
+            if each.faces or (each.skeleton and each.depths)
+            else _spread(list(itertools.zip_longest(each.crops, each.landmarks)))
             for each in observations
         ]
         # All in one call, which is several times as fast.
-        found = iter(
-            in_crops([c for own in crops for c in own], self._yunet) if self._yunet else ()
-        )
-        results = []
+        found = iter(self._finder.in_crops([*itertools.chain(*crops)]) if self._finder else ())
+        results: list[list[Found] | Abstention] = []
         for observation, own in zip(observations, crops, strict=True):
-            if observation.faces:
-                given = (in_face_picture(each, self._yunet) for each in _spread(observation.faces))
-                results.append(_usable(given, _SMALLEST_GIVEN))
-            elif own and not self._yunet:
+            # Without a finder, only a picture that the user cut can be taken to be all face.
+            if not self._finder and (own or (observation.faces and observation.depths)):
                 results.append(_NO_MODEL)
+            elif observation.faces:
+                results.append(self._usable(self._given(observation), _SMALLEST_GIVEN))
             else:
-                results.append(_usable(itertools.islice(found, len(own)), _SMALLEST_FOUND))
+                results.append(self._usable(itertools.islice(found, len(own)), _SMALLEST_FOUND))
         return results
 
-    def _template(self, usable: _Usable) -> Template:
-        best, _, quality = usable[0]
-        good = [each for each in usable if each[2] >= 0.6 * quality]
-        found, faces, qualities = zip(
-            *(good[:1] if self.options.frames == "best" else good), strict=True
-        )
-        weights = np.array(qualities) ** 2 + 1e-6
-        if self.is_vector:
-            name = self._sface.get_inputs()[0].name
-            inputs = (cv2.dnn.blobFromImage(each.framed(112, 112, _SFACE_VIEW)) for each in found)
-            vectors = np.array([self._sface.run(None, {name: blob})[0].ravel() for blob in inputs])
-            return Template(unit_rows(weights @ unit_rows(vectors)), quality)
+    def _given(self, observation: Observation) -> Iterator[Found | None]:
+        pictures = _spread(observation.faces)
+        faces = self._finder.in_face_pictures(pictures) if self._finder else [None] * len(pictures)
+        for picture, found in zip(pictures, faces, strict=True):
+            # Matchers of pixels do better on a tight crop's own framing than on guessed landmarks.
+            is_tight = found and found.width >= _TIGHT * picture.shape[1] and not self._embedder
+            is_too_small = min(picture.shape[:2]) < (8 if self._matcher == "network" else 20)
+            yield Found(picture, None) if is_tight or is_too_small or not self._finder else found
+
+    def _usable(self, found: Iterable[Found | None], smallest: int) -> list[Found] | Abstention:
+        usable, reason = [], "no face turned to the camera"
+        for each in found:
+            # Only the shipped network has learned from turned faces.
+            if each is None or (each.turn > _MOST_TURN and self._matcher != "network"):
+                continue
+            if each.width < smallest:
+                reason = f"the face is too small: under {smallest} pixels wide"
+            elif each.picture.max() < 25 or grey_face(each).std() < 0.02:
+                reason = "the face is too dark, or blank"
+            else:
+                usable.append(each)
+        promise = {id(f): f.sureness * min(f.width, 48) / (1 + f.turn) for f in usable}
+        return sorted(usable, key=lambda each: -promise[id(each)]) or Abstention(reason)
+
+    def _embedded(self, found: Sequence[Found]) -> Template:
+        assert self._embedder
+        found = found[:_MOST_EMBEDDED]
+        vectors, qualities = self._embedder(found)
+        weights, quality = self._weighed(found, qualities)
+        return Template(unit_rows(weights @ vectors), quality)
+
+    def _picture(self, found: Sequence[Found]) -> Template:
+        greys = [grey_face(each) for each in found]
+        weights, quality = self._weighed(found, np.array(list(map(quality_of, found, greys))))
+        width = found[int(weights.argmax())].width
+        faces, weights = list(itertools.compress(greys, weights)), weights[weights > 0]
         if self.options.frames == "super-resolution" and len(faces) > 1:
-            face, width = super_resolved(faces, weights, best.width), 1.5 * best.width
+            face, width = super_resolved(faces, weights, width), 1.5 * width
         else:
-            face, width = pooled(faces, weights), best.width
+            face = pooled(faces, weights)
         return Template(np.append(face, np.float32(min(width, WIDTH))), quality)
 
+    def _weighed(self, found: Sequence[Found], qualities: Floats) -> tuple[Floats, float]:
+        """Each frame's weight, which is 0 if it is much worse than the best; the best's quality."""
+        qualities = qualities * [each.sureness for each in found]
+        is_best = np.arange(len(found)) == qualities.argmax()
+        is_used = is_best if self.options.frames == "best" else qualities >= 0.6 * qualities.max()
+        return is_used * (qualities**2 + 1e-6), float(qualities.max())
 
-def _spread(pictures: Sequence[Image]) -> Sequence[Image]:
-    return pictures[:: -(-len(pictures) // _MOST_FRAMES)]
 
-
-def _usable(found: Iterable[Found | None], smallest: int) -> _Usable | Abstention:
-    usable, reason = [], "no face turned to the camera"
-    for each in found:
-        if each is None or each.turn > _MOST_TURN:
-            continue
-        if each.width < smallest:
-            reason = f"the face is too small: under {smallest} pixels wide"
-        elif each.picture.max() < 25 or (face := grey_face(each)).std() < 0.02:
-            reason = "the face is too dark, or blank"
-        else:
-            usable.append((each, face, each.sureness * quality_of(each, face)))
-    return sorted(usable, key=lambda each: -each[2]) or Abstention(reason)
+def _spread(frames: Sequence[Item]) -> Sequence[Item]:
+    return frames[:: -(-len(frames) // _MOST_FRAMES)]
 
 
 def _faces(templates: Templates) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from reid_plugins import Floats
 
-from .finding import Found
+from .alignment import Found
 
 WIDTH, HEIGHT = 32, 40
 _ROUNDS = 12

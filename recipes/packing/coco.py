@@ -2,12 +2,13 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from reid_plugins import Floats, Image, InputError, Mask
+from reid_plugins import Floats, Image, InputError, Mask, read_image
 
 PHOTOS = "coco/coco/images/*/*.jpg"
 _PERSON_CLASS = 0
@@ -17,6 +18,12 @@ def boxes_of(path: Path, photo: Image) -> Floats:
     """Corners in the pixels of `photo`, which is the file at `path` at any size."""
     rows = _rows(path.parents[2] / "labels" / path.parent.name / f"{path.stem}.txt", 5)
     return _corners(rows, photo)
+
+
+def labelled_photos(raw: Path) -> Iterator[tuple[Image, Floats]]:
+    for path in sorted(raw.glob(PHOTOS)):
+        photo = read_image(path)
+        yield photo, boxes_of(path, photo)
 
 
 def poses_of(raw: Path, path: Path, photo: Image) -> list[tuple[Floats, Floats]]:

@@ -126,8 +126,8 @@ def import_(
     file: Annotated[str, typer.Argument(help="An export, or a postgresql:// address.")],
 ) -> None:
     """Add another gallery to this one."""
-    with run.roster(create="://" in file or Path(file).exists()) as roster:
-        count = roster.import_from(file)
+    with run.gallery(create="://" in file or Path(file).exists()) as gallery:
+        count = gallery.import_from(file)
     run.result({"imported": count}, f"Imported {count} new observation(s).")
 
 

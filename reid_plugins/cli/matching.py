@@ -1,5 +1,6 @@
 """`reid enroll` and `reid identify`."""
 
+import functools
 import os
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -95,8 +96,9 @@ def identify(
             from ..reports.matches import match_page
 
             matches = list(matches)
-            read, options = gallery.pipeline.reader.read, read_options(hints)
-            seen = ((read(m.source, options, lambda error: None), m) for m in matches)
+            read, options = gallery.pipeline.reader.read_everyone, read_options(hints)
+            people_in = functools.lru_cache(1)(lambda path: read(path, options, lambda error: None))
+            seen = ((p, m) for m in matches for p in people_in(m.source) if p.body == m.body)
             write_private(report, match_page(gallery, seen).encode())
         for match in matches:
             show_match(run, match)
@@ -142,7 +144,8 @@ def show_match(run: Run, match: Match) -> None:
         terms = (each.cues.get(cue) for cue in cues)
         cells = (f"{term.evidence:+.1f} ({term.score:.2f})" if term else "-" for term in terms)
         table.append([each.identity, f"{each.evidence:+.1f}", *cells])
-    run.result(None, f"{match.source}: {verdict}", table)
+    place = ", body {} at {}, {} ({} × {})".format(match.body, *match.box) if match.box else ""
+    run.result(None, f"{match.source}{place}: {verdict}", table)
     run.result(None, "".join(f"  no {cue}: {reason}\n" for cue, reason in match.abstained.items()))
 
 

@@ -1,9 +1,10 @@
 """What every command shares: the common options, output, progress and exit status."""
 
+import functools
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -105,7 +106,16 @@ class GalleryRun(Run):
     def gallery(self, create: bool = False) -> "Gallery":
         from ..gallery.api import Gallery
 
-        return Gallery(self.location, self.config, host=self.host, create=create)
+        with ExitStack() as stack:
+            # Most galleries need no upgrade, and so no bar.
+            bar = functools.cache(lambda: stack.enter_context(self.progress("Upgrading")))
+            return Gallery(
+                self.location,
+                self.config,
+                host=self.host,
+                create=create,
+                progress=lambda done, total: bar()(done, total),
+            )
 
     def roster(self, create: bool = False) -> "Roster":
         from ..gallery.roster import Roster

@@ -33,10 +33,13 @@ def watch(
     camera: Annotated[Each, typer.Option(help="Its name. Default: the source's.")] = None,
     time: Annotated[Each, typer.Option(help="When it starts. Default: its own, else now.")] = None,
     detector: Annotated[
-        Each, typer.Option(help="yolox[:FILE], background, depth or mot:FILE.")
+        Each, typer.Option(help="people, yolox[:FILE], background, depth or mot:FILE.")
     ] = None,
     calibration: Annotated[Each, typer.Option(help="The camera's, for the height cue.")] = None,
     fps: Annotated[float | None, typer.Option(min=0.01, help="Of folders of frames.")] = None,
+    tracks: Annotated[
+        Path | None, typer.Option(help="At the end, write every box and who it was, as one CSV.")
+    ] = None,
     mot: Annotated[Path | None, typer.Option(help="Write the tracks in MOT format.")] = None,
     render: Annotated[Path | None, typer.Option(help="Write a video with identities.")] = None,
     workers: Workers = None,
@@ -73,7 +76,9 @@ def watch(
         if not detector:
             _offer_a_model(run, gallery.pipeline.reader.detectors)
         with _until_interrupted() as stop:
-            for event in gallery.watch(*feeds, stop=stop, on_error=run.failed, cluster=cluster):
+            for event in gallery.watch(
+                *feeds, tracks=tracks, stop=stop, on_error=run.failed, cluster=cluster
+            ):
                 run.result(event.to_dict(), _line(event))
 
 

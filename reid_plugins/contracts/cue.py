@@ -53,6 +53,8 @@ class Cue:
 
     needs: ClassVar[tuple[str, ...]] = ("crops",)
     """Modalities that must all be present. One entry may be a choice: "faces or crops"."""
+    uses: tuple[str, ...] = ()
+    """Modalities that it does better with. Annotators add these, and `needs`, where they can."""
     options_model: ClassVar[type[Options]] = Options
     version: ClassVar[str] = "1"
     """Raise it when new templates cannot be compared with stored ones."""
@@ -84,6 +86,13 @@ class Cue:
     def fingerprint(self) -> str:
         """All that shapes a template besides the code: options, and a hash of any weights."""
         return str(self.options.model_dump_json(exclude_defaults=True))
+
+    def earlier_fingerprints(self) -> Sequence[str]:
+        """What `fingerprint` gave for these options in earlier releases.
+
+        A gallery rebuilds such templates by itself, as it does those of a lower `version`.
+        """
+        return ()
 
     @property
     def is_vector(self) -> bool:

@@ -3,13 +3,14 @@
 import copy
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import ConfigError, InputError, unknown_name
 from .arrays import Floats, Image, Mask, frozen
 from .lens import DepthView
 from .skeleton import Skeleton
@@ -55,6 +56,14 @@ class Observation:
     time: float | None = None
     """Seconds since 1970, UTC."""
     source: str = "observation"
+    body: int | None = None
+    """If it was cut from a larger picture: which of its people this is, from 1 on the left."""
+    box: tuple[int, int, int, int] | None = None
+    """Where it was cut: left, top, width and height, in that picture's pixels."""
+    annotations: dict[object, Mapping[str, Any]] = field(
+        default_factory=dict, init=False, repr=False
+    )
+    """The host's cache of what each annotator gave for it. It is never stored."""
     crop_files: tuple[bytes, ...] = field(default=(), init=False, repr=False)
     """The files that the crops came from, which are smaller to keep than their pixels."""
 
@@ -113,6 +122,13 @@ class Observation:
                 digest.update(array.data)
         digest.update(repr([sorted(each.items()) for each in self.landmarks]).encode())
         return digest.hexdigest()[:32]
+
+
+def check_needs(needs: Iterable[str]) -> None:
+    for need in needs:
+        for modality in need.split(" or "):
+            if modality not in MODALITIES:
+                raise ConfigError(unknown_name("need", modality, MODALITIES))
 
 
 def _check_time(time: float | None) -> None:

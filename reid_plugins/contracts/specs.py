@@ -57,6 +57,16 @@ class DetectorSpec(Spec):
     """What must be pulled before it can be the default."""
     rank: int | None = None
     """Of those that can run, the lowest is the default. None is never the default."""
+    uses_shipped_weights: bool = False
+    """If so, it is not the default under the preset `classic`."""
+
+
+@dataclass(frozen=True)
+class AnnotatorSpec(Spec):
+    """The factory is an `Annotator` subclass."""
+
+    uses_shipped_weights: bool = False
+    """If so, the preset `classic` does without it."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +93,9 @@ class Hooks:
 
     @_hookspec
     def register_detectors(self) -> Iterable[DetectorSpec] | None: ...
+
+    @_hookspec
+    def register_annotators(self) -> Iterable[AnnotatorSpec] | None: ...
 
     @_hookspec
     def register_models(self) -> Iterable[ModelSpec] | None: ...

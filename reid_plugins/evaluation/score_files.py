@@ -1,6 +1,5 @@
 """Partial scores as rows of `probe,candidate,cue,score[,truth]`."""
 
-import csv
 import functools
 import math
 import os
@@ -13,15 +12,13 @@ import numpy as np
 
 from ..contracts.arrays import Floats
 from ..errors import InputError
-from ..files import replacing
+from ..io.spreadsheets import ACTIVE, as_text, csv_writer
 from ..reading.tables import read_columns, to_numbers
 from .described import DescribedSet
 from .ranking import OnScores
 
 COLUMNS = ("probe", "candidate", "cue", "score")
 _MOST_CELLS = 50_000_000
-# A spreadsheet runs text that starts so; an apostrophe before it keeps it text.
-_ACTIVE = tuple("=+-@\t\r'")
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class ScoreTable:
 
 @contextmanager
 def score_writer(path: str | os.PathLike[str], described: DescribedSet) -> Iterator[OnScores]:
-    people = [_inert(sample.person) for sample in described.dataset.samples]
+    people = [as_text(sample.person) for sample in described.dataset.samples]
 
     def write(probes: Sequence[int], entries: Sequence[int], scores: Mapping[str, Floats]) -> None:
         order = np.argsort(described.people[list(entries)], kind="stable")
@@ -49,18 +46,14 @@ def score_writer(path: str | os.PathLike[str], described: DescribedSet) -> Itera
                 values = np.where(np.logical_and(*is_left_out), np.nan, values)
             best = np.fmax.reduceat(values[:, order], starts, axis=1).tolist()
             for probe, row in zip(probes, best, strict=True):
-                label, truth = _inert(described.probes[probe].source), people[probe]
+                label, truth = as_text(described.probes[probe].source), people[probe]
                 writer.writerows(
-                    (label, name, _inert(cue), f"{score:.7g}", truth)
+                    (label, name, as_text(cue), f"{score:.7g}", truth)
                     for name, score in zip(names, row, strict=True)
                     if not math.isnan(score)
                 )
 
-    with (
-        replacing(path) as partial,
-        partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
-    ):
-        writer = csv.writer(file)
+    with csv_writer(path) as writer:
         writer.writerow((*COLUMNS, "truth"))
         yield write
 
@@ -111,11 +104,7 @@ def read_scores(paths: Iterable[str | os.PathLike[str]]) -> ScoreTable:
     return ScoreTable(probes, candidates, dict(zip(cues, scores, strict=True)), truth)
 
 
-def _inert(text: str) -> str:
-    return f"'{text}" if text.startswith(_ACTIVE) else text
-
-
 @functools.lru_cache(4096)
 def _plain(cell: str) -> str:
     text = unicodedata.normalize("NFC", cell.strip().replace("\N{NO-BREAK SPACE}", " "))
-    return text[1:] if text[:1] == "'" and text[1:].startswith(_ACTIVE) else text
+    return text[1:] if text[:1] == "'" and text[1:].startswith(ACTIVE) else text

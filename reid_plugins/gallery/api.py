@@ -24,8 +24,10 @@ from ..parallel import batched
 from ..pipeline import Described, Job, OnError, Pipeline, Progress, raise_error
 from ..watching.events import Event
 from ..watching.feeds import Feed
+from ..workflows.upgrade import upgrade
 from . import enrolling
 from .calibrating import described_gallery, with_camera
+from .database import Database
 from .enrolling import Enrollment, Reindexing
 from .finder import Finder
 from .names import anonymous_name, clean_name
@@ -59,7 +61,8 @@ class Gallery(Roster):
 
     A source is a path (an image, a folder of frames, a recording), an RGB array, an `Observation`
     or a `TemplateSet`. Bad sources go to `on_error`, which raises `InputError` by default.
-    Threads may share a gallery.
+    Threads may share a gallery. Opening one that an earlier release filled rebuilds its templates,
+    and `progress` is told how far that is.
     """
 
     def __init__(
@@ -70,9 +73,15 @@ class Gallery(Roster):
         preset: str | None = None,
         host: Host | None = None,
         create: bool = True,
+        progress: Progress | None = None,
     ) -> None:
         self.pipeline = Pipeline(config, preset, host)
         super().__init__(location, create=create)
+        try:
+            upgrade(self._database, self.pipeline, progress)
+        except BaseException:
+            self.close()
+            raise
         self._references = Finder(self._database, self.pipeline)
         self._sightings = Finder(self._database, self.pipeline, sightings=True)
         self._visits = Visits(self._database, self.pipeline.config.watch.anonymous_for)
@@ -119,8 +128,8 @@ class Gallery(Roster):
         return enrollment
 
     def identify(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Match:
-        """Who this is, with the `top` candidates."""
-        [match] = self.identify_many([source], top=top, **hints)
+        """Who this is, with the `top` candidates. A picture of several people needs `body`."""
+        [match] = self._matches(self._described([source], hints), top)
         return match
 
     def identify_many(
@@ -133,17 +142,12 @@ class Gallery(Roster):
         progress: Progress | None = None,
         **hints: Unpack[Hints],
     ) -> Iterator[Match]:
-        """Like `identify` for each source in turn, but faster. `rerank` takes them as a whole."""
-        if top < 1:
-            raise ConfigError("top must be at least 1")
-        now, items = time.time(), self._described(sources, hints, on_error, progress)
-        probes: Iterable[Probe] = (Probe.of(item.observation, item.results, now) for item in items)
-        whole = self._references.whole() if rerank else None
-        if whole:
-            probes = list(probes)
-            whole.rerank_for(probes)
-        for batch in batched(probes, _PROBES_A_BATCH):
-            yield from (whole or self._references).match(batch, top)
+        """Like `identify` for each source in turn, but faster. `rerank` takes them as a whole.
+
+        A picture of several people gives a match for each, with its `body` and `box`.
+        """
+        items = self._described(sources, hints, on_error, progress, takes_everyone=True)
+        yield from self._matches(items, top, rerank)
 
     def identify_or_ask(
         self, source: Source, *, top: int = 5, **hints: Unpack[Hints]
@@ -161,12 +165,14 @@ class Gallery(Roster):
     def watch(
         self,
         *sources: "str | os.PathLike[str] | Feed",
+        tracks: str | os.PathLike[str] | None = None,
         stop: threading.Event | None = None,
         on_error: OnError = raise_error,
         cluster: "Cluster | None" = None,
     ) -> Iterator[Event]:
         """Follow people through videos and cameras, say who they are, and store each visit.
 
+        `tracks` names a CSV file to write at the end, with every box and who it was.
         However it ends, also by `stop` or by closing the iterator, open tracks are stored.
         On a `cluster` they are left to a rerun, which passes over finished recordings.
         """
@@ -176,7 +182,8 @@ class Gallery(Roster):
         # An outdated gallery is an error before the first frame, not at the first person.
         self._references.prepare()
         parts = self.pipeline, self._references, self._visits, self.journal
-        return watch(*parts, feeds, stop or threading.Event(), on_error, cluster)
+        stop, place = stop or threading.Event(), self._database.backend.place
+        return watch(*parts, feeds, stop, on_error, cluster, tracks, place)
 
     def search(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Search:
         """Where and when the person in a photo or clip was seen. By name, use `sightings`."""
@@ -248,15 +255,33 @@ class Gallery(Roster):
         self._references.prepare()
         self._sightings.drop_erased()
 
+    def _before_import(self, source: Database) -> None:
+        upgrade(source, self.pipeline, None, may_change=False)
+
+    def _matches(
+        self, items: Iterable[Described[str]], top: int, rerank: bool = False
+    ) -> Iterator[Match]:
+        if top < 1:
+            raise ConfigError("top must be at least 1")
+        now = time.time()
+        probes: Iterable[Probe] = (Probe.of(item.observation, item.results, now) for item in items)
+        whole = self._references.whole() if rerank else None
+        if whole:
+            probes = list(probes)
+            whole.rerank_for(probes)
+        for batch in batched(probes, _PROBES_A_BATCH):
+            yield from (whole or self._references).match(batch, top)
+
     def _described(
         self,
         sources: Iterable[Source],
         hints: Hints,
         on_error: OnError = raise_error,
         progress: Progress | None = None,
+        takes_everyone: bool = False,
     ) -> Iterator[Described[str]]:
         options = read_options(hints)
-        jobs = [Job(each, options, "") for each in self._checked(sources, on_error)]
+        jobs = [Job(each, options, "", takes_everyone) for each in self._checked(sources, on_error)]
         return self.pipeline.run(jobs, on_error, progress)
 
     def _checked(self, sources: Iterable[Source], on_error: OnError) -> Iterator[Source]:

@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -82,6 +82,19 @@ class Database:
                 f"{error}. The rows are deleted, but old copies of their bytes stay until the "
                 "gallery is next used with that mended"
             ) from error
+
+    @contextmanager
+    def rebuilding(self, on_wait: Callable[[], None]) -> Iterator[None]:
+        """One process at a time, which holds up no other work. A kill frees the turn."""
+        with self.blamed(), self.backend.turn_to_rebuild(on_wait):
+            yield
+
+    def work_on_a_copy(self) -> bool:
+        """For a file that may not be changed: from now on, changes go to a private copy."""
+        if isinstance(self.backend, Sqlite):
+            with self.blamed():
+                self.backend = self.backend.copied()
+        return isinstance(self.backend, Sqlite)
 
     def expire(self) -> None:
         """Erases the anonymous people whose time is up."""

@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -135,22 +135,16 @@ def reindex(
     drop_unkept: bool,
     on_error: OnError,
     progress: Progress | None,
+    prepare: Callable[[Observation], Observation] = lambda kept: kept,
 ) -> Reindexing:
-    current = sa.or_(
-        *(
-            (templates.c.cue == cue.name) & (templates.c.fingerprint == cue.fingerprint)
-            for cue in pipeline.cues
-        )
-    )
-    is_stale = templates.c.cue.in_([cue.name for cue in pipeline.cues]) & ~current
-    is_unkept = templates.c.observation_id.not_in(sa.select(kept.c.observation_id))
     with database.reading() as connection:
-        made = sa.select(*templates.c["observation_id", "cue"]).where(current)
+        made = sa.select(*templates.c["observation_id", "cue"]).where(
+            store.is_current(pipeline.cues)
+        )
         done = set() if everything else set(map(tuple, connection.execute(made)))
         query = sa.select(*observations.c["id", "source"]).join(kept).order_by(observations.c.id)
         rebuildable = connection.execute(query).all()
-        stranded = sa.select(templates.c.observation_id).where(is_stale, is_unkept)
-        not_kept = len(set(connection.scalars(stranded.where(templates.c.data.is_not(None)))))
+        not_kept = store.count_unkept(connection, pipeline.cues)
     if not_kept and not drop_unkept:
         raise GalleryError(
             f"{not_kept} observation(s) have no kept copy, so they cannot "
@@ -162,11 +156,12 @@ def reindex(
         with database.reading() as connection:
             data = connection.scalar(sa.select(kept.c.data).filter_by(observation_id=id_))
         try:
-            return unpack_observation(data or b"").stamped(None, None, source)
+            observation = unpack_observation(data or b"").stamped(None, None, source)
         except Exception as error:
             raise InputError(
                 f"{source}: the kept copy is gone or damaged: {explain(error)}"
             ) from None
+        return prepare(observation)
 
     jobs = [
         Job(functools.partial(fetch, id_, source), ReadOptions(), id_)
@@ -183,7 +178,7 @@ def reindex(
         rebuilt += len(batch)
     if not_kept:
         with database.erasing() as connection:
-            connection.execute(templates.delete().where(is_stale, is_unkept))
+            connection.execute(templates.delete().where(store.is_stranded(pipeline.cues)))
     return Reindexing(rebuilt, not_kept)
 
 

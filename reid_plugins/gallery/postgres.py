@@ -1,5 +1,8 @@
 """A gallery in a PostgreSQL database, for many writers and hosts."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 import sqlalchemy as sa
 
 from ..errors import ConfigError
@@ -47,6 +50,15 @@ class Postgres:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @contextmanager
+    def turn_to_rebuild(self, on_wait: Callable[[], None]) -> Iterator[None]:
+        key = "hashtext('reid-plugins rebuild')"
+        with self.engine.begin() as connection:
+            if not connection.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({key})").scalar():
+                on_wait()
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({key})")
+            yield
 
     def rewrite(self) -> None:
         # VACUUM frees a row's place without clearing it. CLUSTER copies the rest to new files,

@@ -210,4 +210,8 @@ class Roster:
         with closing(Database(location, create=False, only_read=True)) as source:
             if source.backend.place == self._database.backend.place:
                 raise ConfigError(f"{source.label}: cannot import a gallery into itself")
+            self._before_import(source)
             return absorb(self._database, source)
+
+    def _before_import(self, source: Database) -> None:
+        """A roster has no cues, so it takes the templates as they are."""

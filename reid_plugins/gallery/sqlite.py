@@ -4,7 +4,8 @@ import os
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -66,6 +67,21 @@ class Sqlite:
             old.backup(new)
         self.close()
         return copy
+
+    @contextmanager
+    def turn_to_rebuild(self, on_wait: Callable[[], None]) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(f"{self.path}.lock", mode=0o600)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            on_wait()
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
 
     def rewrite(self) -> None:
         # secure_delete zeroes a deleted row, but not the stale copies that page splits leave.

@@ -190,29 +190,62 @@ def is_matched(sightings: bool) -> sa.ColumnElement[bool]:
     return sa.true() if sightings else observations.c.is_reference
 
 
-def kinds(connection: sa.Connection) -> list[Kind]:
-    """All that the gallery has, by one look into the index for each."""
+def fingerprints(connection: sa.Connection) -> list[tuple[str, str]]:
+    """Each cue and fingerprint that has a template or an abstention, by one look into the index."""
     found, least = [], {"fingerprint": "", "cue": ""}
     while row := connection.execute(_NEXT_KIND, least).first():
-        if size := connection.scalar(_SIZE_OF_KIND, row._asdict()):
-            found.append(Kind(row.cue, row.fingerprint, size // 4))
+        found.append((row.cue, row.fingerprint))
         # With > in place of >=, SQLite would walk through all the equal rows.
         least = {"fingerprint": row.fingerprint, "cue": row.cue + "\x01"}
     return found
 
 
+def kinds(connection: sa.Connection) -> list[Kind]:
+    """All that the gallery has templates of."""
+    return [
+        Kind(cue, fingerprint, size // 4)
+        for cue, fingerprint in fingerprints(connection)
+        if (size := connection.scalar(_SIZE_OF_KIND, {"cue": cue, "fingerprint": fingerprint}))
+    ]
+
+
 def current_kinds(connection: sa.Connection, cues: Sequence[ActiveCue]) -> list[Kind]:
     """Of those of the cues that have templates. Outdated ones are an error."""
-    wanted = {cue.name: cue.fingerprint for cue in cues}
+    wanted = {cue.name: cue for cue in cues}
     found = [kind for kind in kinds(connection) if kind.cue in wanted]
-    for kind in found:
-        if kind.fingerprint != wanted[kind.cue]:
-            raise GalleryError(
-                f"the gallery's '{kind.cue}' templates were made with other options or weights "
-                "than this configuration's: use the one they were enrolled with, or run "
-                "`reid gallery reindex` with this one"
-            )
-    return found
+    outdated = [kind for kind in found if kind.fingerprint != wanted[kind.cue].fingerprint]
+    if not outdated:
+        return found
+    changed = [kind for kind in outdated if kind.fingerprint not in wanted[kind.cue].superseded]
+    if not changed and (count := count_unkept(connection, cues)):
+        raise GalleryError(
+            f"the gallery's '{outdated[0].cue}' templates were made by an earlier release, and "
+            f"{count} observation(s) have no kept copy to rebuild them from; nothing was deleted. "
+            "Go on with that release, or run `reid gallery reindex --drop-unkept`, which erases "
+            "their outdated templates, and enroll their files again"
+        )
+    raise GalleryError(
+        f"the gallery's '{(changed or outdated)[0].cue}' templates were made with other options or "
+        "weights than this configuration's: use the one they were enrolled with, or run "
+        "`reid gallery reindex` with this one"
+    )
+
+
+def is_current(cues: Sequence[ActiveCue]) -> sa.ColumnElement[bool]:
+    cue, fingerprint = templates.c["cue", "fingerprint"]
+    return sa.or_(*((cue == each.name) & (fingerprint == each.fingerprint) for each in cues))
+
+
+def is_stranded(cues: Sequence[ActiveCue]) -> sa.ColumnElement[bool]:
+    """Outdated, with no kept observation to rebuild it from."""
+    is_kept = sa.exists().where(kept.c.observation_id == templates.c.observation_id)
+    return templates.c.cue.in_([cue.name for cue in cues]) & ~is_current(cues) & ~is_kept
+
+
+def count_unkept(connection: sa.Connection, cues: Sequence[ActiveCue]) -> int:
+    """The observations that have a stranded template."""
+    query = sa.select(sa.func.count(templates.c.observation_id.distinct()))
+    return connection.scalar(query.where(is_stranded(cues), templates.c.data.is_not(None))) or 0
 
 
 def written_after(connection: sa.Connection, kind: Kind, mark: Mark) -> Iterator[Sequence[Any]]:

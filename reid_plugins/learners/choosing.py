@@ -52,7 +52,7 @@ class WithMetric(Cue):
         self._cue, self._choice = cue, metric
         self._metric = build_choice("metric", metric, METRICS)
         vars(self).update(
-            {n: getattr(cue, n) for n in ("needs", "version", "thread_safe", "lifetime")}
+            {n: getattr(cue, n) for n in ("needs", "uses", "version", "thread_safe", "lifetime")}
         )
 
     def describe(self, observations: Sequence[Observation]) -> Sequence[Template | Abstention]:
@@ -63,6 +63,9 @@ class WithMetric(Cue):
 
     def fingerprint(self) -> str:
         return f"{self._cue.fingerprint()} {self._choice}"
+
+    def earlier_fingerprints(self) -> list[str]:
+        return [f"{each} {self._choice}" for each in self._cue.earlier_fingerprints()]
 
     def fit(self, templates: Templates, people: Integers) -> Self:
         fitted = copy.copy(self)

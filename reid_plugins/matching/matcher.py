@@ -4,7 +4,7 @@ import copy
 import itertools
 import logging
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -37,13 +37,16 @@ class Probe:
     camera: str | None
     time: float
     results: Mapping[str, Description]
+    body: int | None = None
+    box: tuple[int, int, int, int] | None = None
 
     @classmethod
     def of(
         cls, observation: Observation, results: Mapping[str, Description], now: float
     ) -> "Probe":
         time = now if observation.time is None else observation.time
-        return cls(observation.source, observation.camera, time, results)
+        place = observation.body, observation.box
+        return cls(observation.source, observation.camera, time, results, *place)
 
 
 def entries_of(cue: str, probes: Sequence[Probe], people: Integers) -> tuple[Integers, Entries]:
@@ -227,13 +230,16 @@ class Matcher:
         if ruled_out:
             is_barred |= np.array([name in ruled_out for name in self.names], bool)
         if is_barred.all():
-            return [Match(p.source, "unknown", None, 0.0, [], _abstentions(p)) for p in probes]
+            return [
+                Match(p.source, "unknown", None, 0.0, [], _abstentions(p), body=p.body, box=p.box)
+                for p in probes
+            ]
         scored = self.score(probes)
         fused = self.panel.fuse(len(probes), scored.scores, crowd)
         # Above the barred, also where a rule cannot say.
         order = self.order(fused).clip(np.finfo(float).min)
         fused.total[is_barred] = order[is_barred] = -np.inf
-        return [
+        matches = [
             answer(
                 probe.source,
                 self.names,
@@ -246,6 +252,7 @@ class Matcher:
             )
             for row, probe in enumerate(probes)
         ]
+        return [replace(m, body=p.body, box=p.box) for m, p in zip(matches, probes, strict=True)]
 
     def _score(self, name: str, entries: Entries) -> PersonScores:
         deviation = self.panel.calibrators[name].standardise.deviation

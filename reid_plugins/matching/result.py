@@ -1,6 +1,6 @@
 """What `identify` answers."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Decision = Literal["match", "unknown", "undecided"]
@@ -33,6 +33,13 @@ class Match:
     candidates: list[Candidate]
     abstained: dict[str, str]
     """Why each cue that gave no evidence did not."""
+    body: int | None = field(default=None, kw_only=True)
+    """If the person was cut from a larger picture: their number in it, from 1 on the left."""
+    box: tuple[int, int, int, int] | None = field(default=None, kw_only=True)
+    """Where they were cut: left, top, width and height, in that picture's pixels."""
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        values = asdict(self)
+        if self.box is None:
+            del values["body"], values["box"]
+        return values

@@ -24,7 +24,7 @@ MAX_FRAMES = 32
 MAX_SILHOUETTES = 900
 _MAX_BYTES = 400_000_000
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "TIFF")
-_LONGEST_SIDE, _THUMBNAIL_SIDE = 1024, 360
+LONGEST_SIDE, _THUMBNAIL_SIDE = 1024, 360
 _SMALL_FILE = 64_000
 _EXIF_ORIENTATION = 0x0112
 FilePath = str | os.PathLike[str]
@@ -55,7 +55,7 @@ def open_image(data: bytes) -> PIL.Image.Image:
     return image
 
 
-def decode_image(data: bytes, longest_side: int = _LONGEST_SIDE) -> tuple[Image, Mask | None]:
+def decode_image(data: bytes, longest_side: int = LONGEST_SIDE) -> tuple[Image, Mask | None]:
     """The RGB pixels, and the opaque part if the image is a cut-out."""
     image = open_image(data)
     if image.mode.startswith(("I", "F")):
@@ -129,6 +129,7 @@ class ImageSequence:
         self._masks: list[Mask | None] = []
         self._files: list[bytes] = []
         self._landmarks: list[Landmarks] = []
+        self._paths: list[str] = []
 
     def __len__(self) -> int:
         return len(self._masks)
@@ -147,10 +148,16 @@ class ImageSequence:
             return
         self._landmarks.append(landmarks_beside(path, lambda: open_image(data).size, len(pixels)))
         self._pixels.append(pixels)
+        self._paths.append(path)
         self._masks.append(opaque)
         # A file with EXIF data may say where it was taken and by whom, so only pixels are kept.
         if len(data) <= _SMALL_FILE and b"exif" not in data.lower():
             self._files.append(data)
+
+    def original(self, index: int) -> Image:
+        """A picture at the size of its file, where people may be small."""
+        is_shrunk = max(self._pixels[index].shape) >= LONGEST_SIDE
+        return read_image(self._paths[index]) if is_shrunk else self._pixels[index]
 
     def observation(self) -> Observation:
         masks = [mask for mask in self._masks if mask is not None]

@@ -2,24 +2,31 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..config import Config
 from ..contracts.dataset import Source
-from ..contracts.observation import Observation
+from ..contracts.observation import MODALITIES, Observation
 from ..contracts.sensor import Frame, ReadOptions
 from ..contracts.template_set import TemplateSet
 from ..errors import ConfigError, InputError, ReidError, explain, input_error
 from ..host import Host
+from ..perception.annotators import Annotators
+from ..perception.pictures import Original, PersonCutter, only_one
 from ..tracking.detectors import Detectors
 from .addresses import without_secrets
 from .folders import list_folder, suffix_of
 from .frame_folder import frames_in
 from .images import IMAGE_SUFFIXES, ImageSequence, images_in
 from .landmarks import SUFFIX as LANDMARKS
+
+if TYPE_CHECKING:
+    from ..tracking.following import Followed
 
 log = logging.getLogger(__name__)
 _LIVE_SECONDS = 8
@@ -56,8 +63,15 @@ def label_of(source: Source) -> str:
 
 
 class Reader:
-    def __init__(self, host: Host, detector: str | None = None) -> None:
-        self._host, self.detectors = host, Detectors(host, detector)
+    def __init__(
+        self, host: Host, detector: str | None = None, config: Config | None = None
+    ) -> None:
+        config = config or Config()
+        self._host, self.annotators = host, Annotators(host, config)
+        self.detectors = Detectors(host, detector or config.watch.detector, config.is_classic)
+        self.cutter = PersonCutter(self.annotators, self.detectors)
+        self.wanted: Collection[str] = MODALITIES
+        """What is costly to take from video is taken only if it is among these."""
         self._reported: set[str] = set()
         self._suffixes = {suffix for spec in host.sensors.values() for suffix in spec.suffixes}
 
@@ -103,10 +117,20 @@ class Reader:
         self, source: Source, options: ReadOptions, skipped: Callable[[InputError], None]
     ) -> Observation:
         """`skipped` hears of broken frames in a sequence whose other frames are used."""
-        label = label_of(source)
+        people = self.read_everyone(source, options, skipped)
+        try:
+            return only_one(people)
+        except InputError as error:
+            raise input_error(label_of(source), error) from None
+
+    def read_everyone(
+        self, source: Source, options: ReadOptions, skipped: Callable[[InputError], None]
+    ) -> list[Observation]:
+        """Like `read`, but a picture of several people gives an observation of each."""
+        label, original = label_of(source), None
         try:
             if isinstance(source, str | os.PathLike):
-                observation = self._read_path(os.fspath(source), options, skipped)
+                observation, original = self._read_path(os.fspath(source), options, skipped)
             elif isinstance(source, Observation):
                 observation = source
             elif isinstance(source, TemplateSet):
@@ -116,9 +140,13 @@ class Reader:
                 label = observation.source
             else:
                 observation = _from_array(np.asarray(source), options)
+                original = observation.crops.__getitem__
             camera = observation.camera if options.camera is None else options.camera
             time = observation.time if options.time is None else options.time
-            return observation.stamped(camera, time, label)
+            people = [observation.stamped(camera, time, label)]
+            if original and observation.crops:
+                people = self.cutter.people_in(people[0], options.body, original)
+            return [each.stamped(camera, time, label) for each in people]
         except ConfigError:
             raise
         except (ReidError, OSError, MemoryError) as error:
@@ -137,6 +165,15 @@ class Reader:
             raise InputError("no sensor reads this; see `reid plugins list`")
         return _numbered(self._guarded(*claim, options))
 
+    def follow(
+        self, source: str, frames: Iterator[Frame], options: ReadOptions
+    ) -> Iterator["Followed"]:
+        """Each of a source's frames, with the people in it."""
+        from ..tracking.following import follow
+
+        parts = self.detectors, self.annotators, self.wanted
+        return follow(frames, options, *parts, self.is_live(source))
+
     def knows_suffix(self, suffix: str) -> bool:
         return suffix in self._suffixes or suffix in IMAGE_SUFFIXES
 
@@ -153,7 +190,6 @@ class Reader:
         return next((name for name, spec in specs if scheme in spec.schemes), None)
 
     def _observe(self, source: str, options: ReadOptions) -> Observation:
-        from ..tracking.following import follow
         from ..tracking.one_person import observe_one
 
         frames = self.frames(source, options)
@@ -161,9 +197,7 @@ class Reader:
             frames = for_seconds(frames, _LIVE_SECONDS)
         if options.most_frames:
             frames = _at_most(frames, options.most_frames)
-        return observe_one(
-            follow(frames, options, self.detectors, self.is_live(source)), options.body
-        )
+        return observe_one(self.follow(source, frames, options), options.body)
 
     def _guarded(self, name: str, source: str, options: ReadOptions) -> Iterator[Frame]:
         try:
@@ -178,21 +212,22 @@ class Reader:
 
     def _read_path(
         self, path: str, options: ReadOptions, skipped: Callable[[InputError], None]
-    ) -> Observation:
+    ) -> tuple[Observation, Original | None]:
+        """With its pictures at their own size, if they are image files."""
         is_folder = os.path.isdir(path)
         if not is_folder and not os.path.isfile(path):
             if self._addressed(path):
-                return self._observe(path, options)
+                return self._observe(path, options), None
             raise InputError("not a file" if os.path.exists(path) else "no such file or folder")
         if self._claim(path, is_folder):
-            return self._observe(path, options)
+            return self._observe(path, options), None
         if not is_folder and suffix_of(path) in self._suffixes - IMAGE_SUFFIXES:
             why = "no sensor knows what it holds" if os.path.getsize(path) else "the file is empty"
             raise InputError(f"{why}; `reid plugins list` names the formats")
         sequence = ImageSequence(options.kind)
         if not is_folder:
             sequence.add(path)
-            return sequence.observation()
+            return sequence.observation(), sequence.original
         for file in sequence.choose(images_in(path)):
             try:
                 sequence.add(file)
@@ -200,7 +235,7 @@ class Reader:
                 skipped(InputError(f"{file}: {error}"))
         if not sequence:
             raise InputError("the folder holds no image that can be read")
-        return sequence.observation()
+        return sequence.observation(), sequence.original
 
     def _claim(self, path: str, folder: bool) -> tuple[str, str] | None:
         """The sensor that reads `path`, and the recording's main file."""

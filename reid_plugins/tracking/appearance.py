@@ -9,6 +9,8 @@ from ..contracts.observation import Landmarks
 from ..contracts.sensor import Body
 
 Crop = tuple[Image, Mask | None, Landmarks]
+Outline = tuple[Mask, Floats | None]
+"""A silhouette, and the sightlines to its soles and crown."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,12 +26,16 @@ class Appearance:
     """In a track's first appearance: frame numbers and boxes from before it was confirmed."""
     clarity: float = 1.0
     """1 for a whole person in plain view; 0 for one who is hidden or cut off."""
+    is_alone: bool = False
+    """Whether nobody else hides them, and their crop will say by its joints what it shows."""
     facing: float = 0.0
     """The cosine between where the chest points and the way to the camera; 0 if unknown."""
     crop: Callable[[], Crop | None] | None = None
     face: Callable[[], Image | None] | None = None
     depth: Callable[[], DepthView] | None = None
     silhouette: Mask | None = None
+    outline: Callable[[], Callable[[], Outline | None]] | None = None
+    """In place of `silhouette` and `sightlines`, where an annotator must make them."""
     body: Body | None = None
     floor: Floats | None = None
     sightlines: Floats | None = None

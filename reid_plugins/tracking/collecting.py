@@ -1,6 +1,6 @@
 """Gathers one person's appearances into an observation, in bounded memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
@@ -9,8 +9,10 @@ import numpy as np
 from ..contracts.arrays import Floats, Mask
 from ..contracts.lens import DepthView
 from ..contracts.observation import Observation
+from ..contracts.posture import Posture
 from ..contracts.sensor import Body
 from ..contracts.skeleton import Skeleton
+from ..perception.walks import BestWalk
 from .appearance import Appearance, Crop
 
 Item = TypeVar("Item")
@@ -18,6 +20,7 @@ _CROPS, _FACES, _DEPTH_VIEWS = 6, 8, 8
 _SKELETON_FRAMES, _SILHOUETTES, _SIGHTLINES = 3600, 300, 600
 _SILHOUETTE_ROWS = 128
 CLEAR = 0.8
+_FEWEST_CLEAR_FRAMES, _SECONDS_ALONE = 2, 2.0
 _NOBODY = np.zeros((1, 1), bool)
 
 
@@ -46,7 +49,7 @@ class BestSpread(Generic[Item]):
 
 class Collector:
     def __init__(self) -> None:
-        self.frames, self.clear_frames = 0, 0
+        self.frames, self._clear_frames, self._seconds_alone = 0, 0, 0.0
         self.first = self.last = 0.0
         self._crops = BestSpread[Crop](_CROPS)
         self._faces = BestSpread[np.ndarray](_FACES)
@@ -54,15 +57,22 @@ class Collector:
         self._poses: list[tuple[float, Body]] = []
         self._silhouettes: list[tuple[float, Mask]] = []
         self._sightlines: list[Floats] = []
+        self._walk = BestWalk()
         self._floor: Floats | None = None
         self._thinning = 0
+
+    @property
+    def is_worth_describing(self) -> bool:
+        """Someone who sits, or whom the border always cuts, is never clear but still counts."""
+        return self._clear_frames >= _FEWEST_CLEAR_FRAMES or self._seconds_alone >= _SECONDS_ALONE
 
     def add(self, time: float, seen: Appearance) -> None:
         if self.frames and time <= self.last:
             return
+        self._seconds_alone += time - self.last if self.frames and seen.is_alone else 0
         self.first, self.last = self.first if self.frames else time, time
         self.frames += 1
-        self.clear_frames += seen.clarity >= CLEAR
+        self._clear_frames += seen.clarity >= CLEAR
         self._floor = self._floor if seen.floor is None else seen.floor
         size = 1.0 if seen.box is None else float(seen.box[3] - seen.box[1])
         merit = seen.clarity**3 + 1e-3
@@ -72,15 +82,19 @@ class Collector:
         if seen.body and seen.body.joints and len(self._poses) < _SKELETON_FRAMES:
             self._poses.append((time, replace(seen.body, mask=None)))
         if seen.clarity >= CLEAR:
+            if seen.outline and seen.box is not None:
+                self._walk.offer(time, seen.box, seen.outline)
             if seen.sightlines is not None and len(self._sightlines) < _SIGHTLINES:
                 self._sightlines.append(seen.sightlines)
             if seen.silhouette is not None and len(self._silhouettes) < _SILHOUETTES:
                 self._silhouettes.append((time, self._thinned(seen.silhouette)))
 
     def observation(self, time: float | None) -> Observation:
-        crops = self._crops.chosen()
+        crops, outlines = _clearest(self._crops.chosen()), self._walk.outlines()
         masks = [mask for _, mask, _ in crops if mask is not None]
-        silhouettes, frame_rate = self._evenly_spaced()
+        outlined = [(time, self._thinned(mask)) for time, (mask, _) in outlines]
+        silhouettes, frame_rate = _evenly_spaced(self._silhouettes or outlined)
+        sightlines = self._sightlines or [each for _, (_, each) in outlines if each is not None]
         return Observation(
             crops=[crop for crop, _, _ in crops],
             landmarks=[joints for *_, joints in crops] if any(each[2] for each in crops) else (),
@@ -90,7 +104,7 @@ class Collector:
             frame_rate=frame_rate,
             depths=self._depths.chosen(),
             skeleton=self._skeleton(),
-            sightlines=np.array(self._sightlines) if self._sightlines else None,
+            sightlines=np.array(sightlines) if sightlines else None,
             floor=self._floor,
             time=time,
         )
@@ -98,18 +112,6 @@ class Collector:
     def _thinned(self, silhouette: Mask) -> Mask:
         self._thinning = self._thinning or max(1, len(silhouette) // _SILHOUETTE_ROWS)
         return np.pad(silhouette[:: self._thinning, :: self._thinning], 1)
-
-    def _evenly_spaced(self) -> tuple[list[Mask], float | None]:
-        """Gait counts in frames, so a frame in which the person was not clear stays, empty."""
-        if len(self._silhouettes) < 2:
-            return [], None
-        times = np.array([time for time, _ in self._silhouettes])
-        interval = float(np.median(np.diff(times)))
-        gaps = (np.diff(times) / interval).round().clip(1, 3 / interval + 1).astype(int)
-        masks = [self._silhouettes[0][1]]
-        for gap, (_, mask) in zip(gaps, self._silhouettes[1:], strict=True):
-            masks += [*[_NOBODY] * (gap - 1), mask]
-        return masks[: 3 * _SILHOUETTES], 1 / interval
 
     def _skeleton(self) -> Skeleton | None:
         if not self._poses:
@@ -123,3 +125,22 @@ class Collector:
             np.array(times),
             np.array([body.confidence for body in bodies]) if rated else None,
         )
+
+
+def _clearest(crops: list[Crop]) -> list[Crop]:
+    """Without those whose joints show the person much more hidden or bent than in the best."""
+    clarities = [Posture.of(joints, len(pixels)).clarity for pixels, _, joints in crops]
+    return [crop for crop, own in zip(crops, clarities, strict=True) if own >= 0.6 * max(clarities)]
+
+
+def _evenly_spaced(silhouettes: Sequence[tuple[float, Mask]]) -> tuple[list[Mask], float | None]:
+    """Gait counts in frames, so a frame in which the person was not clear stays, empty."""
+    if len(silhouettes) < 2:
+        return [], None
+    times = np.array([time for time, _ in silhouettes])
+    interval = float(np.median(np.diff(times)))
+    gaps = (np.diff(times) / interval).round().clip(1, 3 / interval + 1).astype(int)
+    masks = [silhouettes[0][1]]
+    for gap, (_, mask) in zip(gaps, silhouettes[1:], strict=True):
+        masks += [*[_NOBODY] * (gap - 1), mask]
+    return masks[: 3 * _SILHOUETTES], 1 / interval

@@ -2,9 +2,10 @@
 
 import logging
 
-from ..contracts.detector import Detector
+from ..contracts.detector import Detections, Detector
+from ..contracts.sensor import Frame
 from ..contracts.specs import DetectorSpec
-from ..errors import ConfigError, ReidError, explain
+from ..errors import ConfigError, InputError, ReidError, explain
 from ..host import Host
 
 log = logging.getLogger(__name__)
@@ -13,14 +14,22 @@ DEPTH = "depth"
 
 
 class Detectors:
-    def __init__(self, host: Host, configured: str | None) -> None:
-        self._specs, self.configured = host.detectors, configured
+    def __init__(self, host: Host, configured: str | None, is_classic: bool) -> None:
+        self._specs, self.configured, self._is_classic = host.detectors, configured, is_classic
         self._has_said = False
 
     def ranked(self) -> list[DetectorSpec]:
         """Those that can be the default, the best first."""
-        specs = (each for each in self._specs.values() if each.rank is not None)
+        specs = (
+            each
+            for each in self._specs.values()
+            if each.rank is not None and not (each.uses_shipped_weights and self._is_classic)
+        )
         return sorted(specs, key=lambda each: each.rank or 0)
+
+    def for_stills(self) -> Detector:
+        """The default one: another that is configured may need video, as a file of boxes does."""
+        return self.build(self._default())
 
     def build(self, wanted: str | None) -> Detector:
         name, _, argument = (wanted or self.configured or self._default()).partition(":")
@@ -46,3 +55,12 @@ class Detectors:
                 ranked[0].model.name,
             )
         return ready.name
+
+
+def detect(detector: Detector, frame: Frame) -> Detections:
+    try:
+        return detector.detect(frame)
+    except ReidError:
+        raise
+    except Exception as error:
+        raise InputError(f"the detector failed: {explain(error)}") from error

@@ -2,24 +2,32 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ..contracts.detector import Detections, Detector
 from ..contracts.sensor import Frame, ReadOptions
-from ..errors import InputError, ReidError, explain
+from ..errors import InputError
 from ..parallel import in_background, map_ahead
+from ..perception.annotators import Annotators
+from ..perception.figures import Figures
 from ..reading.cameras import read_camera
 from .appearance import Appearance
 from .depth_following import DepthFollower
-from .detectors import DEPTH, Detectors
+from .detectors import DEPTH, Detectors, detect
 from .picture_following import PictureFollower
 
 Followed = tuple[Frame, list[Appearance]]
 
 
 def follow(
-    source: Iterable[Frame], options: ReadOptions, detectors: Detectors, is_live: bool
+    source: Iterable[Frame],
+    options: ReadOptions,
+    detectors: Detectors,
+    annotators: Annotators,
+    wanted: Collection[str],
+    is_live: bool,
 ) -> Iterator[Followed]:
+    """`wanted` are the modalities that some cue will use."""
     # A live source is always read, and all but its newest frame dropped, so that it cannot lag.
     frames = in_background([source], 1, drop=True) if is_live else iter(source)
     if (first := next(frames, None)) is None:
@@ -33,15 +41,12 @@ def follow(
     if (options.detector or detectors.configured) == DEPTH:
         raise InputError("it has no depth images for the depth detector")
     detector = detectors.build(options.detector)
-    in_pictures = PictureFollower(read_camera(options.calibration) if options.calibration else None)
+    camera = read_camera(options.calibration) if options.calibration else None
+    figures = Figures(annotators, camera, wanted) if annotators.give("masks") else None
+    in_pictures = PictureFollower(camera, figures)
 
     def look(turn: tuple[Frame, bool]) -> tuple[Frame, Detections | None]:
-        try:
-            return turn[0], detector.detect(turn[0]) if turn[1] else None
-        except ReidError:
-            raise
-        except Exception as error:
-            raise InputError(f"the detector failed: {explain(error)}") from error
+        return turn[0], detect(detector, turn[0]) if turn[1] else None
 
     mapping = map_ahead if detector.thread_safe and not is_live else map
     for frame, found in mapping(look, _turns(frames, detector)):

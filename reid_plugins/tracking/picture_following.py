@@ -2,6 +2,7 @@
 
 import functools
 from collections import deque
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import cv2
@@ -10,6 +11,7 @@ import numpy as np
 from ..contracts.arrays import Floats, Image, Mask
 from ..contracts.detector import Detections
 from ..contracts.sensor import Frame
+from ..perception.figures import Figures
 from ..reading.cameras import Camera
 from . import masks
 from .appearance import Appearance, Crop
@@ -22,17 +24,24 @@ _TALLEST_CROP = 320
 
 
 class PictureFollower:
-    def __init__(self, camera: Camera | None) -> None:
-        self._camera, self._tracker, self._background = camera, Tracker(), Background()
+    """Masks come from `figures`; without an annotator, from the background model."""
+
+    def __init__(self, camera: Camera | None, figures: Figures | None) -> None:
+        self._camera, self._figures = camera, figures
+        self._tracker, self._background = Tracker(), Background()
         self._trails = WeakKeyDictionary[Track, deque[tuple[int, Floats]]]()
+        self._shape: tuple[int, ...] = ()
 
     def __call__(self, frame: Frame, found: Detections | None) -> list[Appearance]:
         assert frame.colour
-        picture, foreground = frame.colour(), found.foreground if found else None
-        if foreground is None:
-            foreground = self._background.foreground(picture, frame.time)
+        # Turning a frame into RGB is costly, so one that the detector skipped may never be.
+        picture, foreground = functools.cache(frame.colour), found.foreground if found else None
+        if found:
+            self._shape = picture().shape
+        if foreground is None and not self._figures:
+            foreground = self._background.foreground(picture(), frame.time)
             foreground = None if self._background.camera_moves else foreground
-        in_view = self._tracker.update(frame.time, picture, found)
+        in_view = self._tracker.update(frame.time, (picture(), found) if found else None)
         everyone = [each for each in self._tracker.tracks if each.id]
         boxes = np.reshape([each.box for each in everyone], (-1, 4))
         # Those whom the detector has just lost are most likely behind another.
@@ -40,40 +49,48 @@ class PictureFollower:
         covered = overlaps(boxes, boxes)[1] * (1 - np.eye(len(boxes))) * is_near
         appearances = []
         for track in in_view:
+            box = track.box
             if not track.id:
-                self._trails.setdefault(track, deque(maxlen=20)).append((frame.number, track.box))
+                if found:
+                    self._trails.setdefault(track, deque(maxlen=20)).append((frame.number, box))
                 continue
-            box, hidden = track.box, covered[everyone.index(track)].max()
-            clarity = float((1 - min(1, 1.5 * hidden)) * _wholeness(box, picture.shape))
-            # A copy, so that holding on to it does not hold the whole frame.
-            air = picture[window(box, picture.shape, masks.MARGIN)].copy()
-            mask, silhouette = (
-                None
-                if foreground is None
-                else masks.from_foreground(foreground, box, picture.shape, m)
-                for m in (masks.MARGIN, masks.STRIDE_MARGIN)
+            unhidden = 1 - min(1, 1.5 * covered[everyone.index(track)].max())
+            seen = Appearance(
+                track=str(track.id),
+                box=box,
+                is_predicted=found is None,
+                earlier=tuple(self._trails.pop(track, ())),
+                clarity=float(unhidden * _wholeness(box, self._shape)),
+                floor=self._camera.floor if self._camera else None,
             )
-            if mask is None:
-                mask = silhouette = masks.estimate_mask(air)
-            appearances.append(
-                Appearance(
-                    track=str(track.id),
-                    box=box,
-                    is_predicted=found is None,
-                    earlier=tuple(self._trails.pop(track, ())),
-                    clarity=clarity,
-                    crop=None if found is None else functools.partial(_crop, air, mask),
-                    silhouette=silhouette,
-                    floor=self._camera.floor if self._camera else None,
-                    sightlines=self._sightlines(box, picture.shape) if clarity >= CLEAR else None,
-                )
-            )
+            if self._figures:
+                crop = self._figures.crop(picture(), box) if found else None
+                outline = self._figures.outline(picture, box)
+                seen = replace(seen, crop=crop, outline=outline, is_alone=unhidden >= CLEAR)
+            else:
+                seen = self._from_foreground(seen, box, picture(), foreground)
+            appearances.append(seen)
         return appearances
 
-    def _sightlines(self, box: Floats, shape: tuple[int, ...]) -> Floats | None:
+    def _from_foreground(
+        self, seen: Appearance, box: Floats, picture: Image, foreground: Mask | None
+    ) -> Appearance:
+        # A copy, so that holding on to it does not hold the whole frame.
+        air = picture[window(box, picture.shape, masks.MARGIN)].copy()
+        mask, silhouette = (
+            None if foreground is None else masks.from_foreground(foreground, box, picture.shape, m)
+            for m in (masks.MARGIN, masks.STRIDE_MARGIN)
+        )
+        if mask is None:
+            mask = silhouette = masks.estimate_mask(air)
         middle = (box[0] + box[2]) / 2
-        ends = np.array([[middle, box[3]], [middle, box[1]]])
-        return self._camera.sightlines(ends, shape) if self._camera else None
+        ends, camera = np.array([[middle, box[3]], [middle, box[1]]]), self._camera
+        return replace(
+            seen,
+            crop=None if seen.is_predicted else functools.partial(_crop, air, mask),
+            silhouette=silhouette,
+            sightlines=camera.sightlines(ends, picture.shape) if camera else None,
+        )
 
 
 def _wholeness(box: Floats, shape: tuple[int, ...]) -> float:

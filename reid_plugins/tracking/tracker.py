@@ -13,10 +13,13 @@ from .boxes import overlaps, window
 
 LOST_SECONDS = 4.0
 """How long a hidden person's track waits for them."""
-_LOST_AT_THE_EDGE, _LOST_UNCONFIRMED = 0.6, 0.25
-_SURE, _BEYOND_DOUBT, _SIGHTINGS_TO_CONFIRM = 0.5, 0.72, 3
+_LOST_AT_THE_EDGE, _LOST_UNCONFIRMED = 0.6, 0.6
+_SURE, _SIGHTINGS_TO_CONFIRM = 0.5, 2
+# A sequential test for what never moves: scores above the first count for a person, and those
+# below against, until their log-odds add up to the second. Doubt is capped, so that it can lift.
+_EVEN, _PROOF, _MOST_DOUBT = 0.62, 1.2, -3.0
 # Lengths are in heights of the person, so they hold at any scale. Each is across and down.
-_JITTER, _ACCELERATION, _SPEED = np.array([0.05, 0.045]), np.array([0.5, 0.25]), np.array([1, 0.5])
+_JITTER, _ACCELERATION, _SPEED = np.array([0.04, 0.035]), np.array([0.5, 0.25]), np.array([1, 0.5])
 _SIZE_JITTER, _COLOUR_WEIGHT, _NEW_TRACK_COST = 0.1, 25.0, 11.0
 
 
@@ -30,24 +33,31 @@ class Track:
     id: int = 0
     """0 until it is confirmed."""
     sightings: float = 1
-    best_score: float = 0
+    evidence: float = 0
+    """Of the test for what never moves."""
     start: Floats = field(init=False)
+    found_at: Floats = field(init=False)
+    """The detector's last box."""
     velocity: Floats = field(default_factory=lambda: np.zeros(2))
     variances: Floats = field(default_factory=lambda: np.array([_JITTER**2, (0, 0), _SPEED**2]))
     """Of place, of place with velocity, and of velocity."""
 
     def __post_init__(self) -> None:
         self.start = self.centre
+        self.found_at = np.concatenate([self.centre - self.size / 2, self.centre + self.size / 2])
 
     @property
     def is_a_person(self) -> bool:
         """Signs and posts get middling scores too, but they never move."""
         has_moved = np.linalg.norm(self.centre - self.start) > 0.25 * self.size[1]
-        is_proven = bool(has_moved) or self.best_score >= _BEYOND_DOUBT
+        is_proven = bool(has_moved) or self.evidence >= _PROOF
         return is_proven and self.sightings >= _SIGHTINGS_TO_CONFIRM
 
     @property
     def box(self) -> Floats:
+        """The detector's own where there is one: the filter lags behind turns and camera moves."""
+        if self.seen == self.time:
+            return self.found_at
         return np.concatenate([self.centre - self.size / 2, self.centre + self.size / 2])
 
     def advance(self, time: float) -> None:
@@ -79,30 +89,30 @@ class Track:
                 colours - self.colours
             )
         self.sightings += 1 if score >= _SURE else 0.5
-        self.seen, self.best_score = self.time, max(self.best_score, score)
+        self.seen, self.found_at = self.time, box
+        self.evidence = max(_MOST_DOUBT, self.evidence + _evidence_of(score))
 
 
 class Tracker:
     def __init__(self) -> None:
         self.tracks: list[Track] = []
         self._ids = itertools.count(1)
-        self._looked = -math.inf
+        self._looked, self._corner = -math.inf, np.zeros(2)
 
-    def update(self, time: float, picture: Image, found: Detections | None) -> list[Track]:
-        """The tracks that are in view. `found` is None for a frame in which nobody looked."""
-        corner = np.array(picture.shape[1::-1])
-        self.tracks = [each for each in self.tracks if not self._has_ended(each, time, corner)]
+    def update(self, time: float, look: tuple[Image, Detections] | None) -> list[Track]:
+        """The tracks that are in view. `look` is None for a frame that the detector skipped."""
+        self.tracks = [each for each in self.tracks if not self._has_ended(each, time)]
         for track in self.tracks:
             track.advance(time)
-        if found is not None:
-            self._looked = time
-            self._take(time, picture, found)
+        if look:
+            self._looked, self._corner = time, np.array(look[0].shape[1::-1])
+            self._take(time, *look)
         return [each for each in self.tracks if each.seen == self._looked]
 
-    def _has_ended(self, track: Track, time: float, corner: Floats) -> bool:
+    def _has_ended(self, track: Track, time: float) -> bool:
         if track.seen == self._looked:
             return time - track.seen > LOST_SECONDS
-        is_inside = ((track.centre > 0) & (track.centre < corner)).all()
+        is_inside = ((track.centre > 0) & (track.centre < self._corner)).all()
         patience = LOST_SECONDS if is_inside else _LOST_AT_THE_EDGE
         return time - track.seen > (patience if track.id else _LOST_UNCONFIRMED)
 
@@ -123,14 +133,15 @@ class Tracker:
                     track.correct(boxes[column], scores[column], colours[column], hidden[column])
                     if not track.id and track.is_a_person:
                         track.id = next(self._ids)
-        for box, own in zip(boxes[unclaimed], colours[unclaimed], strict=True):
+        for box, own, score in zip(
+            boxes[unclaimed], colours[unclaimed], scores[unclaimed], strict=True
+        ):
             # A second box on someone who is already followed is no newcomer.
             present = np.reshape([each.box for each in self.tracks if each.seen == time], (-1, 4))
             shared = overlaps(box[None], present)[1], overlaps(present, box[None])[1].T
             if np.max(shared, initial=0) < 0.7:
-                self.tracks.append(
-                    Track((box[:2] + box[2:]) / 2, box[2:] - box[:2], own, time, time)
-                )
+                place = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
+                self.tracks.append(Track(*place, own, time, time, evidence=_evidence_of(score)))
 
     def _costs(self, time: float, found: Detections, colours: Floats, hidden: Floats) -> Floats:
         """Tracks × boxes: less the log likelihood, up to a constant."""
@@ -156,6 +167,11 @@ class Tracker:
         looks = _COLOUR_WEIGHT * (unlike - 0.1) * (1 - 0.5 * hidden)
         faint = (found.scores < _SURE) * (2 + 2 * absence[:, None])
         return np.asarray(motion + size + looks + faint + 1.5 * is_new[:, None])
+
+
+def _evidence_of(score: float) -> float:
+    bounded = min(max(float(score), 0.01), 0.99)
+    return math.log(bounded / (1 - bounded) * (1 - _EVEN) / _EVEN)
 
 
 _LEVELS = np.digitize(np.arange(256), (28, 56, 100, 165)).astype(np.intp)

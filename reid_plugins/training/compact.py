@@ -46,7 +46,10 @@ def _store_kernels_in_half_precision(graph: onnx.GraphProto) -> None:
 
 def _shorten_names(graph: onnx.GraphProto) -> None:
     """An exporter's names and notes take a tenth of the file, and may hold its machine's paths."""
-    names = {"": "", **{each.name: each.name for each in (*graph.input, *graph.output)}}
+    names: dict[str, str] = {
+        "": "",
+        **{each.name: each.name for each in (*graph.input, *graph.output)},
+    }
 
     def short(name: str) -> str:
         return names.setdefault(name, str(len(names)))

@@ -23,11 +23,14 @@ from .looks import Looker
 log = logging.getLogger(__name__)
 
 
-def unfinished(pipeline: Pipeline, feeds: Sequence[Feed], visits: Visits) -> list[Feed]:
+def unfinished(
+    pipeline: Pipeline, feeds: Sequence[Feed], visits: Visits, is_table_wanted: bool
+) -> list[Feed]:
+    """A table of all tracks needs all recordings, finished or not."""
     for feed in feeds:
         if feed.render or pipeline.reader.is_live(os.fspath(feed.source)):
             raise ConfigError(f"{feed.label}: workers take no cameras, and render no video")
-    left = [feed for feed in feeds if not visits.is_finished(_signature(feed))]
+    left = [feed for feed in feeds if is_table_wanted or not visits.is_finished(_signature(feed))]
     if len(left) < len(feeds):
         log.warning("passed over %d recording(s) finished before", len(feeds) - len(left))
     return left

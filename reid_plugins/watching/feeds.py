@@ -97,8 +97,6 @@ def steps_of(reader: Reader, feeds: Sequence[Feed], stop: threading.Event) -> It
 
 
 def steps_in(reader: Reader, index: int, feed: Feed, now: float) -> Iterator[Step]:
-    from ..tracking.following import follow
-
     source, errors = os.fspath(feed.source), list[InputError]()
     began, options = feed.start, feed.options
     last, first = now if began is None else began, None
@@ -111,9 +109,7 @@ def steps_in(reader: Reader, index: int, feed: Feed, now: float) -> Iterator[Ste
                     errors.append(error)
         else:
             frames = reader.frames(source, options)
-            for frame, appearances in follow(
-                frames, options, reader.detectors, reader.is_live(source)
-            ):
+            for frame, appearances in reader.follow(source, frames, options):
                 first = frame.time if first is None else first
                 began = (frame.started or now) if began is None else began
                 last = began + frame.time - first

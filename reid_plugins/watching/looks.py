@@ -16,7 +16,6 @@ from ..tracking.tracker import LOST_SECONDS
 from .feeds import Feed, Look, Step
 
 _FIRST_LOOK, _LONGEST_WAIT, _SETTLING_SECONDS = 1.0, 60.0, 30.0
-_FEWEST_CLEAR_FRAMES = 2
 
 
 @dataclass
@@ -55,7 +54,7 @@ class Looker:
 
     def _look(self, name: str, is_last: bool) -> Look:
         track = self._tracks.pop(name) if is_last else self._tracks[name]
-        if track.collector.clear_frames < _FEWEST_CLEAR_FRAMES:
+        if not track.collector.is_worth_describing:
             return Look(name, is_last)
         observation = track.collector.observation(None)
         observation = observation.stamped(self._camera, track.start, self._source)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +10,13 @@ from ..errors import ConfigError, InputError
 from ..gallery.finder import Finder
 from ..gallery.journal import Journal
 from ..gallery.visits import Visits
+from ..io.tracks import MotWriter, TrackTable
+from ..perception.trajectories import Row, Trajectories
 from ..pipeline import OnError, Pipeline
 from .events import Event
-from .feeds import Feed, Look, Step, steps_of
+from .feeds import Feed, FilePath, Look, Step, steps_of
 from .identities import Identities, Visit
 from .looks import Looker
-from .mot import MotWriter
 from .render import Renderer
 
 if TYPE_CHECKING:
@@ -31,13 +32,15 @@ def watch(
     stop: threading.Event,
     on_error: OnError,
     cluster: "Cluster | None",
+    tracks: FilePath | None,
+    gallery_file: str,
 ) -> Iterator[Event]:
-    _check_outputs(feeds)
+    _check_outputs(feeds, tracks, gallery_file)
     steps: Any
     if cluster:
         from .archives import steps_on, unfinished
 
-        feeds = unfinished(pipeline, feeds, visits)
+        feeds = unfinished(pipeline, feeds, visits, is_table_wanted=bool(tracks))
         steps, lookers = steps_on(cluster, pipeline, feeds, visits, stop), []
     else:
         steps = steps_of(pipeline.reader, feeds, stop)
@@ -45,18 +48,19 @@ def watch(
     namer = _Namer(Identities(pipeline, visits, finder), journal, feeds)
     failures = list[InputError]()
     with closing(steps), ExitStack() as stack:
-        mots = [stack.enter_context(closing(MotWriter(f.mot))) if f.mot else None for f in feeds]
-        videos = [
-            stack.enter_context(closing(Renderer(f.render))) if f.render else None for f in feeds
-        ]
+        table = None
+        if tracks:
+            table = stack.enter_context(closing(TrackTable(tracks, [f.name for f in feeds])))
+        outputs = [_Outputs(stack, index, feed, table) for index, feed in enumerate(feeds)]
+
+        def take(step: Step) -> list[Event]:
+            events = namer.take(lookers[step.feed].take(step) if lookers else step)
+            outputs[step.feed].add(step, events, namer.identities_at(step.feed))
+            return events
+
         try:
             for step in steps:
-                events = namer.take(lookers[step.feed].take(step) if lookers else step)
-                if step.frame and (mot := mots[step.feed]):
-                    mot.add(step.frame, step.appearances)
-                if step.frame and (video := videos[step.feed]):
-                    video.add(step.frame, step.appearances, namer.identities_at(step.feed))
-                yield from events
+                yield from take(step)
                 if step.error:
                     try:
                         on_error(step.error)
@@ -64,22 +68,52 @@ def watch(
                         # The other sources go on; a handler that raises is heard at the end.
                         failures.append(error)
         finally:
-            ends = (each.take(Step(index, 0, is_last=True)) for index, each in enumerate(lookers))
-            last = [event for step in ends for event in namer.take(step)]
+            ends = (Step(index, 0, is_last=True) for index in range(len(feeds)))
+            last = [event for step in ends for event in take(step)]
         yield from last
     if failures:
         raise failures[0]
 
 
-def _check_outputs(feeds: Sequence[Feed]) -> None:
-    outputs = [os.path.realpath(path) for f in feeds for path in (f.mot, f.render) if path]
+def _check_outputs(feeds: Sequence[Feed], tracks: FilePath | None, gallery_file: str) -> None:
+    wanted = [tracks, *(path for f in feeds for path in (f.mot, f.render))]
+    outputs = [os.path.realpath(path) for path in wanted if path]
     inputs = (
         p for f in feeds for p in (f.source, f.calibration, (f.detector or "").partition(":")[2])
     )
-    taken = {os.path.realpath(path) for path in inputs if path}
+    taken = {os.path.realpath(path) for path in (gallery_file, *inputs) if path}
     for path in outputs:
         if path in taken or outputs.count(path) > 1:
-            raise ConfigError(f"{path} is an input, or two outputs: choose another name")
+            raise ConfigError(
+                f"{path} is an input, the gallery, or two outputs: choose another name"
+            )
+
+
+class _Outputs:
+    """The files that one feed's steps go to."""
+
+    def __init__(self, stack: ExitStack, index: int, feed: Feed, table: TrackTable | None) -> None:
+        self._index, self._table, self._trajectories = index, table, Trajectories()
+        self._mot = stack.enter_context(closing(MotWriter(feed.mot))) if feed.mot else None
+        self._video = stack.enter_context(closing(Renderer(feed.render))) if feed.render else None
+        stack.callback(lambda: self._write(self._trajectories.until()))
+
+    def add(
+        self, step: Step, events: Sequence[Event], identities: Mapping[str, str | None]
+    ) -> None:
+        if step.frame and (self._mot or self._table):
+            self._write(self._trajectories.add(step.frame.number, step.time, step.appearances))
+        if step.frame and self._video:
+            self._video.add(step.frame, step.appearances, identities)
+        for event in events:
+            if self._table and event.event == "left":
+                self._table.decide(self._index, event.track, event.time, event.identity)
+
+    def _write(self, rows: Sequence[Row]) -> None:
+        if self._mot:
+            self._mot.add(rows)
+        if self._table:
+            self._table.add(self._index, rows)
 
 
 class _Namer:

@@ -1,0 +1,1 @@
+"""From pictures to annotated observations of one person each."""

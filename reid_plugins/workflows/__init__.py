@@ -1,0 +1,1 @@
+"""Jobs that span perception, scoring and storage."""
