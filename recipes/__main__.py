@@ -18,6 +18,7 @@ from . import clothing, face, face_finder
 from .body import training as body
 from .detector import empty_rooms
 from .detector import training as detector
+from .detector.quantising import quantised
 from .face_pruning import pruned
 from .heads import Teacher, heads_in
 from .job import Job
@@ -97,6 +98,13 @@ def train_on_empty_rooms(
     """Train the detector in OUT further, on rooms with nobody in them."""
     job = Job("empty-rooms", packs, intel, out, steps, batch, _track)
     _run(partial(empty_rooms.train, raw=raw), job)
+
+
+@app.command()
+def quantise_detector(raw: Raw, out: Out) -> None:
+    """Turn the detector.onnx in OUT to 8-bit integers."""
+    path = out / "detector.onnx"
+    write_private(path, quantised(raw, onnx.load(path)))
 
 
 @app.command()

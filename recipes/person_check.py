@@ -41,8 +41,10 @@ def examples(raw: Path, rng: np.random.Generator) -> Iterator[_Example]:
         boxes = np.hstack([corners, corners + sizes])
         is_empty = overlaps(boxes + np.array([-20, -20, 20, 20]), true)[0].max(axis=1) == 0
         yield from ((picture, box, False) for box in boxes[is_empty][:4])
-    for path in sorted([*raw.glob("lsp/images/*.jpg"), *raw.glob("ccp/photos/*.jpg")])[::5]:
-        picture = _dimmed(read_image(path), rng)
+    for path in [*sorted(raw.glob("lsp/images/*.jpg"))[::5], *sorted(raw.glob("ccp/photos/*.jpg"))]:
+        photo = read_image(path)
+        # A close camera often cuts off the top of the head.
+        picture = _dimmed(photo[int(len(photo) * max(0, rng.uniform(-0.15, 0.15))) :], rng)
         yield from ((picture, box, True) for box in detect(picture, 160, 0.5).boxes[:1])
     crops = [*raw.glob("market/*/bounding_box_train/*.jpg"), *raw.glob("cuhk/*/*/*.*")]
     for path in sorted(crops)[::8]:

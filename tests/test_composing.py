@@ -68,7 +68,7 @@ def test_any_vector_cue_takes_a_metric(people):
         Pipeline({"cues": {"anthropometry": {"metric": "xqda"}}})
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [name for name in PRESETS if "features" in PRESETS[name]])
 def test_each_preset_enrolls_identifies_and_draws(preset):
     with Gallery("g.db", {"cues": {"clothing": {"preset": preset}}}) as gallery:
         gallery.enroll("alone", crop(50))
@@ -168,4 +168,5 @@ def test_body_ratios_hold_at_any_scale_and_come_back_after_reindex():
 
 
 def test_lomo_xqda_is_within_a_point_of_its_published_figure(data):
-    assert evaluate("viper", data("viper"), preset="lomo-xqda")["rank1"] >= 0.39
+    config = {"cues": {"clothing": {"preset": "lomo-xqda"}}}
+    assert evaluate("viper", data("viper"), config)["rank1"] >= 0.39

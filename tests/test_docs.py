@@ -30,11 +30,11 @@ def test_the_cue_tutorial_and_the_examples():
     environment = new_environment()
     printed = follow(TUTORIALS / "cue.md", environment)
     assert "Stored." in printed
-    clothing, fused = (
+    face, fused = (
         float(re.findall(rf"{n} +([\d.]+)", printed.split("Stored.")[1])[-1])
-        for n in ("\n  clothing", "fused")
+        for n in ("\n  face", "fused")
     )
-    assert fused > clothing
+    assert fused > face
     assert "adds to rank-1" in Path("after.html").read_text()
     shutil.copytree(ROOT / "examples", "examples")
     sources = [each.read_text() for each in sorted(Path("examples").glob("*/reid_*.py"))]

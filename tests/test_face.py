@@ -6,8 +6,12 @@ import pytest
 
 from helpers import crop, write_pooling_network
 from reid_face import SFACE, YUNET
+from reid_face.alignment import TEMPLATE, moved, similarity
+from reid_face.finder import Finder
 from reid_face.yunet import YuNet
+from reid_face.yunet_finder import YuNetFinder
 from reid_plugins import ConfigError, Gallery, Observation, Pipeline, Template, evaluate, read_image
+from videos import SCENE
 
 
 @pytest.fixture
@@ -19,8 +23,8 @@ def shrunk(picture, width):
     return cv2.resize(picture, None, fx=width / 92, fy=width / 92, interpolation=cv2.INTER_AREA)
 
 
-def describe(**modalities):
-    return Pipeline({"cues": {"face": {}}}).cues[0].describe([Observation(**modalities)])[0]
+def describe(options=None, **modalities):
+    return Pipeline({"cues": {"face": options}}).cues[0].describe([Observation(**modalities)])[0]
 
 
 def share_found(face, probe, **options):
@@ -35,7 +39,7 @@ def share_found(face, probe, **options):
         )
 
 
-@pytest.mark.parametrize("matcher", ["gradients", "pixels", "coupled", "mds"])
+@pytest.mark.parametrize("matcher", ["network", "gradients", "pixels", "coupled", "mds"])
 def test_each_matcher_at_16_pixels(face, matcher):
     assert share_found(face, lambda picture: [shrunk(picture, 16)], matcher=matcher) >= 0.8
 
@@ -48,7 +52,7 @@ def test_each_way_of_joining_frames(face, frames):
             for shift in ((0, 0), (3, 0), (0, 3), (-3, -3))
         ]
 
-    assert share_found(face, probe, frames=frames) >= 0.8
+    assert share_found(face, probe, matcher="gradients", frames=frames) >= 0.8
 
 
 def test_side_light_and_misalignment(face):
@@ -67,16 +71,18 @@ def test_a_loose_crop(face):
     assert share_found(face, probe) >= 0.75
 
 
-def test_faces_are_found_in_person_crops_and_backs_are_not(face, data, with_models):
+@pytest.mark.parametrize("options", [{}, {"preset": "classic"}], ids=["ours", "yunet"])
+def test_faces_are_found_in_person_crops_and_backs_are_not(face, data, with_models, options):
     def with_head(picture):
         body, head = cv2.resize(crop(1), (80, 190)), shrunk(picture, 22)
         body[4 : 4 + len(head), 29:51] = head
         return body
 
-    found = [describe(crops=[with_head(face(person, 1))]) for person in range(1, 41)]
+    found = [describe(options, crops=[with_head(face(person, 1))]) for person in range(1, 41)]
     assert np.mean([isinstance(each, Template) for each in found]) >= 0.9
     backs = [
-        describe(crops=[read_image(f)]) for f in sorted(data("viper").glob("*/*_180.bmp"))[:60]
+        describe(options, crops=[read_image(f)])
+        for f in sorted(data("viper").glob("*/*_180.bmp"))[:60]
     ]
     assert np.mean([isinstance(each, Template) for each in backs]) <= 0.1
 
@@ -103,18 +109,46 @@ def test_quality_falls_with_size_and_blur(face):
     assert "too small" in describe(faces=[shrunk(sharp, 5)]).reason
 
 
-def test_sface_is_used_once_it_is_there(monkeypatch):
+def test_sface_is_used_when_asked_for(monkeypatch):
+    sface = {"matcher": "sface", "finder": "yunet"}
     with pytest.raises(ConfigError, match="reid models pull sface"):
-        Pipeline({"cues": {"face": {"matcher": "sface"}}})
+        Pipeline({"cues": {"face": sface}})
+    default = Pipeline({"cues": {"face": {}}}).cues[0].fingerprint
     monkeypatch.setenv("REID_MODELS", ".")
     write_pooling_network(Path(SFACE.file_name), [1, 3, 112, 112])
+    assert Pipeline({"cues": {"face": {"matcher": "auto"}}}).cues[0].fingerprint == default
     reddish = (crop(1)[:64] * (1, 0.5, 0.2)).astype(np.uint8)
-    red, green, blue = describe(faces=[reddish]).data.reshape(3, 16).sum(axis=1)
+    red, green, blue = describe(sface, faces=[reddish]).data.reshape(3, 16).sum(axis=1)
     # SFace takes RGB.
     assert red > green > blue
 
 
-def test_orl(data):
-    conditions = evaluate("orl", data("orl"), {"cues": {"face": {}}})["conditions"]
+def test_our_landmarks_agree_with_the_teachers(face, model):
+    pictures = [face(person, 2) for person in range(21, 41)]
+    ours = Finder().in_face_pictures([shrunk(each, 23) for each in pictures])
+    theirs = YuNetFinder(model(YUNET.file_name)).in_face_pictures(pictures)
+    misses = [
+        np.hypot(*(4 * a.points - b.points).T).mean() for a, b in zip(ours, theirs, strict=True)
+    ]
+    assert np.mean(misses) < 0.04 * 92
+
+
+def test_simulated_faces_of_every_skin_tone_are_found_and_walls_are_not(simulated):
+    for person in range(1, 7):
+        seen = simulated(f"people={person}&camera=2&fps=6")
+        assert isinstance(describe(faces=seen.faces), Template)
+    assert "no face" in describe(faces=[SCENE[:100, :100]]).reason
+
+
+def test_a_similarity_transform_is_recovered():
+    matrix = np.array([[1.6, -1.2, 7], [1.2, 1.6, -3]])
+    assert similarity(TEMPLATE, moved(TEMPLATE, matrix)) == pytest.approx(matrix, abs=1e-4)
+
+
+@pytest.mark.parametrize("matcher", ["network", "gradients"])
+def test_orl(data, matcher):
+    conditions = evaluate("orl", data("orl"), {"cues": {"face": {"matcher": matcher}}})[
+        "conditions"
+    ]
     assert conditions["16 px, 1 enrolled"]["rank1"] >= 0.82
     assert conditions["16 px, 5 enrolled"]["rank1"] >= 0.98

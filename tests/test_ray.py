@@ -66,7 +66,7 @@ def test_workers_on_one_machine_enroll_what_one_process_does(people):
     Path(people, "person-3", "broken.png").write_bytes(b"no")
     for gallery, options in (("one.db", ()), ("two.db", ("--workers", 2))):
         done = reid_process("enroll", people, "-g", gallery, "--time", 1.7e9, *options)
-        assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
+        assert (done.returncode, done.stderr.count("error: ")) == (1, 1), done.stderr
         assert "people/person-3/broken.png: not a JPEG" in done.stderr
     assert query(ALL, "two.db") == query(ALL, "one.db")
 

@@ -10,7 +10,7 @@ from reid_anthropometry.height import heights
 from reid_plugins import Background, Host, Pipeline, Reader, ReadOptions, overlaps, without_secrets
 from reid_plugins.reading.cameras import read_camera
 from reid_plugins.tracking.masks import estimate_mask
-from videos import SCENE, crossing, pictures, write_boxes, write_video
+from videos import SCENE, crossing, pictures, scene, write_boxes, write_video
 
 
 def frames(source, **options):
@@ -49,7 +49,7 @@ def test_a_damaged_tail_gives_the_rest_and_junk_is_named(caplog):
     assert 15 < len(frames("cut.mkv")) < 45
     assert "cut short" in caplog.text
     Path("junk.mp4").write_text("#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\na.mkv\n")
-    result = reid("watch", "junk.mp4", "missing.mp4", "a.mkv", status=1)
+    result = reid("watch", "junk.mp4", "missing.mp4", "a.mkv", "--preset", "classic", status=1)
     assert "junk.mp4: not a video" in result.stderr
     assert "missing.mp4: no such file" in result.stderr
     assert "left after" in result.stdout
@@ -72,9 +72,10 @@ def test_the_background_model_finds_the_person_and_not_their_shadow():
     assert not moving[:, 45:].any()
 
 
-def test_a_moving_camera_is_refused_with_the_reason():
+def test_the_background_detector_refuses_a_moving_camera_with_the_reason():
     write_video("pan.mp4", pictures(4, pan=3))
-    assert "pan.mp4: the camera moves" in reid("watch", "pan.mp4", status=1).stderr
+    error = reid("watch", "pan.mp4", "--detector", "background", status=1).stderr
+    assert "pan.mp4: the camera moves" in error
 
 
 def test_a_mask_from_the_crop_alone():
@@ -125,9 +126,27 @@ def test_height_in_closed_form():
     Path("c.json").write_text(json.dumps(lens | {"floor": [0, -1, 0, 2.4]}))
     write_video("a.mp4", pictures(5, crossing(1, 0)))
     detector = write_boxes(Path("b.txt"), 5, crossing(1, 0))
-    observation = Pipeline().observe("a.mp4", ReadOptions(detector=detector, calibration="c.json"))
-    [template] = Pipeline({"cues": {"height": {}}}).cues[0].describe([observation])
+    pipeline = Pipeline({"cues": {"height": {}}, "annotators": []})
+    observation = pipeline.observe("a.mp4", ReadOptions(detector=detector, calibration="c.json"))
+    [template] = pipeline.cues[0].describe([observation])
     assert template.data[0] == pytest.approx(2.4 * 90 / 120, abs=0.02)
+
+
+def test_height_comes_from_the_mask_and_not_from_a_loose_box(simulated):
+    seen = simulated("people=1&fps=12")
+    picture, [(left, top, right, bottom)] = scene([seen.crops[2]])
+    crown, soles = top + np.flatnonzero(seen.masks[2].any(axis=1))[[0, -1]] * 240 / len(
+        seen.masks[2]
+    )
+    lens = {"width": 640, "height": 480, "fx": 500, "fy": 500, "cx": 320, "cy": 20}
+    Path("c.json").write_text(json.dumps(lens | {"floor": [0, -1, 0, 2.4]}))
+    write_video("a.mp4", [picture] * 20)
+    loose = f"{left},{top - 15},{right - left},{bottom - top + 25}"
+    Path("b.txt").write_text("".join(f"{n},-1,{loose}\n" for n in range(1, 21)))
+    pipeline = Pipeline({"cues": {"height": {}}})
+    observation = pipeline.observe("a.mp4", ReadOptions(detector="mot:b.txt", calibration="c.json"))
+    [template] = pipeline.cues[0].describe([observation])
+    assert template.data[0] == pytest.approx(2.4 * (soles - crown) / (soles - 20), abs=0.035)
 
 
 def test_tsais_calibration_gives_the_true_ground_distances(data):
@@ -141,7 +160,7 @@ def test_tsais_calibration_gives_the_true_ground_distances(data):
     assert 1.65 < np.median(heights(lines, camera.floor)) < 1.85
 
 
-@pytest.mark.parametrize("detector", ["yolox", "background"])
+@pytest.mark.parametrize("detector", ["people", "yolox", "background"])
 def test_pets(data, with_models, detector):
     motmetrics = pytest.importorskip("motmetrics")
     reid("watch", data("pets09_s2l1") / "vtest.avi", "--detector", detector, "--mot", "t.txt")
@@ -152,8 +171,9 @@ def test_pets(data, with_models, detector):
         shared = overlaps(*(np.hstack([r[:, 2:4], r[:, 2:4] + r[:, 4:6]]) for r in pair))[0]
         events.update(pair[0][:, 1], pair[1][:, 1], np.where(shared < 0.5, np.nan, 1 - shared))
     mota, idf1 = motmetrics.metrics.create().compute(events, metrics=["mota", "idf1"]).iloc[0]
-    assert mota >= (0.82 if detector == "yolox" else 0.70)
-    assert idf1 >= (0.80 if detector == "yolox" else 0.65)
+    least = {"people": (0.84, 0.87), "yolox": (0.82, 0.80), "background": (0.70, 0.65)}[detector]
+    assert mota >= least[0]
+    assert idf1 >= least[1]
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,25 @@
+import csv
 import json
 import signal
 import subprocess
 import time
+from datetime import datetime
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 
-from helpers import CLASSIC, REID, crop, reid, reid_json, save, stored_bytes
+from helpers import CLASSIC, REID, crop, reid, reid_json, save, stored_bytes, write_people
 from reid_plugins import Gallery
 from videos import crossing, feed, pictures, write_video
 
 NOON = 1_700_000_000
 
 
-def who(gallery, *feeds):
+def who(gallery, *feeds, **options):
     """The identity of each track, in order of camera and start."""
-    left = [event for event in gallery.watch(*feeds) if event.event == "left"]
+    left = [event for event in gallery.watch(*feeds, **options) if event.event == "left"]
     return [each.identity for each in sorted(left, key=lambda each: (each.camera, each.start))]
 
 
@@ -137,8 +139,44 @@ def test_an_output_never_replaces_an_input(gallery):
     assert Path("door.mp4").read_bytes() == before
 
 
+def test_one_table_of_all_tracks_names_each_row_as_finally_decided():
+    walks = crossing(30, 0, 5), crossing(3, 1, 105)
+    door, yard = feed("door", 7, *walks, time=NOON), feed("yard", 6, walks[0], time=NOON + 60)
+    with Gallery("g.db", CLASSIC) as gallery:
+        gallery.enroll_folder(write_people(Path("people"), 10), time=NOON)
+        gallery.rename("person-3", '=1+1,"Zoë"')
+        first, second, again = who(gallery, door, yard, tracks="t.csv")
+    with open("t.csv", newline="", encoding="utf-8") as file:
+        assert file.readline() == "camera,frame,time,track,person,x,y,w,h\r\n"
+        rows = list(csv.reader(file))
+    assert (first, second) == (again, '=1+1,"Zoë"')
+    expected = [
+        (camera, number, name, float(left_at((number - 1) / 10)), row, 34, 90)
+        for camera, (_, row, left_at), name, frames in (
+            ("door", walks[0], first, range(1, 52)),
+            ("door", walks[1], f"'{second}", range(11, 62)),
+            ("yard", walks[0], first, range(1, 52)),
+        )
+        for number in frames
+    ]
+    assert sorted((r[0], int(r[1]), r[4], *map(float, r[5:])) for r in rows) == sorted(expected)
+    for camera, number, moment, *_ in rows:
+        seconds = datetime.fromisoformat(moment).timestamp() - NOON - 60 * (camera == "yard")
+        assert seconds == pytest.approx((int(number) - 1) / 10, abs=0.002)
+
+
+@pytest.mark.parametrize("target", ["door.mp4", "gallery.db", "."])
+def test_the_table_of_tracks_replaces_no_input_and_no_gallery(people, target):
+    feed("door", 1)
+    reid("enroll", people, "--preset", "classic")
+    before = [Path(each).read_bytes() for each in ("door.mp4", "gallery.db")]
+    reid("watch", "door.mp4", "--preset", "classic", "--tracks", target, status=2)
+    assert [Path(each).read_bytes() for each in ("door.mp4", "gallery.db")] == before
+
+
 def test_ctrl_c_keeps_what_was_done():
     command = [*REID, "watch", "simulator:seconds=100000&fps=10", "--json", "--mot", "t.txt"]
+    command += ["--tracks", "t.csv"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert json.loads(process.stdout.readline())["event"] == "appeared"
         time.sleep(2)
@@ -147,3 +185,4 @@ def test_ctrl_c_keeps_what_was_done():
     assert (process.returncode, last["event"]) == (0, "left")
     assert [each["name"] for each in reid_json("gallery", "list")[0]] == [last["identity"]]
     assert Path("t.txt").read_text().startswith("1,1,")
+    assert last["identity"] in Path("t.csv").read_text().splitlines()[1]

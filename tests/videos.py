@@ -74,3 +74,15 @@ def write_video(path, frames, times=None, **metadata):
 def feed(name, seconds, *walks, **options):
     video = write_video(Path(f"{name}.mp4"), pictures(seconds, *walks))
     return Feed(video, detector=write_boxes(Path(f"{name}.txt"), seconds, *walks), **options)
+
+
+def scene(crops, size=(480, 640), height=240):
+    """People side by side before a plain wall, and their boxes."""
+    picture, boxes = np.full((*size, 3), 170, np.uint8), []
+    picture[size[0] * 2 // 3 :] = 125
+    for number, pixels in enumerate(crops, 1):
+        width = round(pixels.shape[1] * height / len(pixels))
+        left, top = size[1] * number // (len(crops) + 1) - width // 2, (size[0] - height) // 2
+        picture[top : top + height, left : left + width] = cv2.resize(pixels, (width, height))
+        boxes.append((left, top, left + width, top + height))
+    return picture, np.array(boxes, float)

@@ -1,20 +1,21 @@
-"""The detector `people`: one network proposes boxes, and the body network checks doubtful ones."""
+"""The detector `people`: one network proposes boxes, and the body network checks them."""
 
 import functools
 from collections.abc import Sequence
 
 import numpy as np
 
-from reid_plugins import ConfigError, Detections, Detector, Floats, Frame, Image, overlaps
+from reid_plugins import ConfigError, Detections, Detector, Floats, Frame, Image, Mask, overlaps
 
 from .boxes import BoxNetwork, suppressed
 from .network import BodyNetwork, Window
-from .sizing import LARGEST, WorkingSizes
+from .sizing import COARSEST, LARGEST, WorkingSizes
 from .stillness import StillPeople
 
-_LEAST_STILL, _FAINTEST, _SURE, _BEYOND_DOUBT = 0.1, 0.25, 0.5, 0.78
+_LEAST_STILL, _FAINTEST, _SURE, _LIKELY, _BEYOND_DOUBT = 0.1, 0.25, 0.5, 0.6, 0.83
 # In log-odds. The check is fitted on as many things as people, but boxes already look like people.
-_SCEPTICISM = 2.0
+_SCEPTICISM = 1.0
+_NEARBY, _UNMOVED = 0.1, 0.8
 
 
 @functools.cache
@@ -32,43 +33,55 @@ class People(Detector):
         self._fixed = [int(argument)] if argument else None
         self._sizes, self._still = WorkingSizes(), StillPeople()
         self._boxes, self._body = _networks()
+        self._before = Detections(np.empty((0, 4)), np.empty(0))
 
     def detect(self, frame: Frame) -> Detections:
         assert frame.colour
         picture = frame.colour()
-        rows, columns = picture.shape[:2]
-        found = self._proposals(picture, self._fixed or self._sizes.at(frame.time, rows, columns))
-        scores = self._checked(picture, found)
-        sure = found.boxes[scores >= _SURE]
-        self._sizes.add(frame.time, _lengths(sure) / max(rows, columns))
-        still = self._still.missing(picture, sure)
+        longer = max(picture.shape[:2])
+        found = self._proposals(picture, self._fixed or self._sizes.at(frame.time, longer))
+        boxes, scores = found.boxes, found.scores.copy()
+        # On a few boxes the check costs as much as the detector, so walkers are spared it.
+        doubtful = (scores < _BEYOND_DOUBT) & ~((scores >= _LIKELY) & self._is_walking(boxes))
+        scores[doubtful] = self._checked(picture, boxes[doubtful], scores[doubtful])
+        self._before = Detections(boxes, scores)
+        self._sizes.add(frame.time, _lengths(boxes[scores >= _SURE]) / longer)
+
+        still = self._still.missing(picture, boxes[scores >= _SURE])
         # These can carry a track on, but never start one.
-        chances = self._checked(picture, Detections(still, np.full(len(still), 0.5))).clip(0, 0.49)
+        chances = self._checked(picture, still, np.full(len(still), 0.5)).clip(0, 0.49)
         self._still.forget(still[chances < _LEAST_STILL])
-        boxes, scores = np.vstack([found.boxes, still]), np.concatenate([scores, chances])
+        boxes, scores = np.vstack([boxes, still]), np.concatenate([scores, chances])
         return suppressed(boxes[scores >= _FAINTEST], scores[scores >= _FAINTEST])
 
     def _proposals(self, picture: Image, sizes: Sequence[int]) -> Detections:
-        boxes, scores = np.empty((0, 4)), np.empty(0)
-        for size in sizes:
-            found = self._boxes(picture, size, _FAINTEST)
-            # Of someone too large for this size it finds only parts.
-            is_large = _lengths(boxes) * size / max(picture.shape[:2]) > LARGEST
-            large = boxes[is_large & (scores >= _SURE)]
+        boxes, scores, longer = np.empty((0, 4)), np.empty(0), max(picture.shape[:2])
+        for index, size in enumerate(sizes):
+            is_large = _lengths(boxes) * size / longer > LARGEST
+            # The coarsest size is there only for people too large for the next.
+            if index == 1 and sizes[0] == COARSEST:
+                boxes, scores, is_large = boxes[is_large], scores[is_large], is_large[is_large]
+            # Of those, a finer size finds only parts.
+            found, large = (
+                self._boxes(picture, size, _FAINTEST),
+                boxes[is_large & (scores >= _SURE)],
+            )
             is_whole = overlaps(found.boxes, large)[1].max(axis=1, initial=0) < 0.7
             boxes = np.vstack([boxes, found.boxes[is_whole]])
             scores = np.concatenate([scores, found.scores[is_whole]])
         return suppressed(boxes, scores)
 
-    def _checked(self, picture: Image, found: Detections) -> Floats:
+    def _is_walking(self, boxes: Floats) -> Mask:
+        """Beside where a person was at the last look, and where no box was."""
+        shared = overlaps(boxes, self._before.boxes)[0]
+        is_beside = (shared[:, self._before.scores >= _SURE] > _NEARBY).any(axis=1)
+        return np.asarray(is_beside & (shared < _UNMOVED).all(axis=1))
+
+    def _checked(self, picture: Image, boxes: Floats, scores: Floats) -> Floats:
         """The two networks' log-odds add up. Furniture can fool either, but seldom both."""
-        scores = found.scores.copy()
-        doubtful = np.flatnonzero(scores < _BEYOND_DOUBT)
-        poses = self._body([Window.on(picture, box) for box in found.boxes[doubtful]])
-        factors = np.exp([each.person - _SCEPTICISM for each in poses])
-        odds = scores[doubtful] / (1 - scores[doubtful]) * factors
-        scores[doubtful] = np.minimum(odds / (1 + odds), _BEYOND_DOUBT)
-        return scores
+        poses = self._body([Window.on(picture, box) for box in boxes])
+        odds = scores / (1 - scores) * np.exp([each.person - _SCEPTICISM for each in poses])
+        return np.asarray(odds / (1 + odds))
 
 
 def _lengths(boxes: Floats) -> Floats:

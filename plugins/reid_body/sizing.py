@@ -7,10 +7,12 @@ import numpy as np
 
 from reid_plugins import Floats
 
-SMALLEST, LARGEST = 36, 290
+SMALLEST, LARGEST = 30, 330
 """The longer side of a person's box, in the network's pixels, between which it finds them well."""
-_USUAL_PIXELS, _COARSEST, _FINEST, _MOST_ENLARGED = 512 * 288, 224, 960, 2
-_MEMORY_SECONDS, _FIRST_PAUSE, _LONGEST_PAUSE = 4.0, 2.0, 16.0
+COARSEST, _FINEST, _MOST_ENLARGED = 224, 960, 2
+# Until the people say otherwise: 384 for standard-definition pictures, and 576 for larger ones.
+_USUAL = (768, 960), (384, 576)
+_MEMORY_SECONDS, _FIRST_PAUSE, _LONGEST_PAUSE = 4.0, 4.0, 20.0
 
 
 class WorkingSizes:
@@ -24,18 +26,17 @@ class WorkingSizes:
         self._seen: deque[tuple[float, float]] = deque()
         self._next_survey, self._pause = -math.inf, _FIRST_PAUSE
 
-    def at(self, time: float, rows: int, columns: int) -> list[int]:
+    def at(self, time: float, longer: int) -> list[int]:
         """From coarse to fine: one size, or more if none suits both the near and the far."""
-        longer = max(rows, columns)
-        finest = min(_FINEST, _MOST_ENLARGED * longer)
-        usual = min(finest, longer * math.sqrt(_USUAL_PIXELS / (rows * columns)))
+        usual = min(_MOST_ENLARGED * longer, float(np.interp(longer, *_USUAL)))
+        finest = max(usual, min(_FINEST, longer))
         while self._seen and time - self._seen[0][0] > _MEMORY_SECONDS:
             self._seen.popleft()
         sizes = [usual]
         if time >= self._next_survey:
             self._next_survey = time + self._pause
             self._pause = min(2 * self._pause, _LONGEST_PAUSE)
-            sizes = [min(_COARSEST, usual), usual, finest]
+            sizes = [min(COARSEST, usual), usual, finest]
         elif self._seen:
             small, large = np.quantile([share for _, share in self._seen], (0.1, 1))
             least, most = min(finest, SMALLEST / small), LARGEST / large

@@ -31,7 +31,7 @@ from .composed.drawing import draw_descriptor
 from .composed.interfaces import Person
 from .embedder import SHIPPED, Embedder
 from .options import ClothingOptions
-from .partial import WHOLE, grey_offsets
+from .partial import WHOLE, embedded
 from .presets import PRESETS
 
 _SMALLEST_HEIGHT, _SMALLEST_WIDTH, _FULL_QUALITY_HEIGHT = 20, 6, 80
@@ -90,7 +90,11 @@ class Clothing(Cue):
             ]
         frames = [_usable_frames(each, by_joints=True) for each in observations]
         usable = [each for own in frames if not isinstance(own, Abstention) for each in own]
-        vectors, is_person = self._embedded(self._describer, usable) if usable else np.empty((2, 0))
+        network = None if self.options.model else self.options.network
+        crops, extents = [each.crop for each in usable], np.array([each.extent for each in usable])
+        vectors, is_person = (
+            embedded(self._describer, network, crops, extents) if usable else np.empty((2, 0))
+        )
         results: list[Template | Abstention] = []
         first = 0
         for own in frames:
@@ -103,17 +107,6 @@ class Clothing(Cue):
             )
             results.append(Template(unit_rows(weights @ unit_rows(vectors[span])), quality))
         return results
-
-    def _embedded(self, embedder: Embedder, frames: Sequence[_Frame]) -> tuple[Floats, Floats]:
-        """An upper body's vector loses what the grey below adds, so only what it shows counts."""
-        extents = np.array([each.extent for each in frames])
-        vectors, is_person = embedder([each.crop for each in frames], extents.tolist())
-        if len(cut := np.flatnonzero(extents < 1)):
-            mirrored = [np.ascontiguousarray(f.crop[:, ::-1]) for f in frames if f.extent < 1]
-            vectors[cut] = (vectors[cut] + embedder(mirrored, extents[cut].tolist())[0]) / 2
-            if not self.options.model:
-                vectors[cut] -= grey_offsets(self.options.network, extents[cut])
-        return vectors, is_person
 
     def _settings(self) -> str:
         # Where the file lies, and what runs it, does not change a template.

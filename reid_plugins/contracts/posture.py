@@ -32,8 +32,8 @@ class Posture:
         known = [part for part in _LEVELS if part in places]
         if not known:
             return cls(1, 0, 0)
-        # The lowest joint is the best measure of scale, and the crown is at the top of a crop.
-        reach = _LEVELS[known[-1]] * rows / max(1, places[known[-1]][1])
+        # The crown is at the top of a crop, so each joint's row gives the scale; the lowest, best.
+        reach = np.mean([_LEVELS[part] * rows / max(1, places[part][1]) for part in known[-2:]])
         limit = 1.0 if places.keys() & set(_PARTS) else _LEVELS["shoulder"]
         extent = 1.0 if "ankle" in places else min(limit, float(reach))
         spine = np.array([places[part] for part in known if part in _PARTS]).reshape(-1, 2)

@@ -8,8 +8,8 @@ import numpy as np
 from ..contracts.arrays import Floats
 from ..tracking.appearance import Outline
 
-# About three strides, at a rate that still shows their phases.
-_SECONDS, _SHORTEST_INTERVAL, _LONGEST_GAP = 3.2, 0.06, 1.0
+# Two strides, at a rate that still shows their phases.
+_SECONDS, _SHORTEST_INTERVAL, _LONGEST_GAP = 2.5, 0.06, 1.0
 # A stretch that has been outlined gives way only to a clearly better one.
 _CLEARLY_BETTER = 1.5
 Make = Callable[[], Outline | None]

@@ -40,9 +40,9 @@ class BestSpread(Generic[Item]):
             rising = sorted(self._best.values(), key=lambda each: each[0])
             self._best = {int(each[1] // self._seconds): each for each in rising}
 
-    def chosen(self) -> list[Item]:
+    def chosen(self, most: int | None = None) -> list[Item]:
         """In order of time. What is much worse than the best is left out."""
-        ranked = sorted(self._best.values(), key=lambda each: -each[0])[: self._count]
+        ranked = sorted(self._best.values(), key=lambda each: -each[0])[: most or self._count]
         good = sorted((e for e in ranked if e[0] > 0.6 * ranked[0][0]), key=lambda each: each[1])
         return [item for _, _, make in good if (item := make()) is not None]
 
@@ -89,8 +89,10 @@ class Collector:
             if seen.silhouette is not None and len(self._silhouettes) < _SILHOUETTES:
                 self._silhouettes.append((time, self._thinned(seen.silhouette)))
 
-    def observation(self, time: float | None) -> Observation:
-        crops, outlines = _clearest(self._crops.chosen()), self._walk.outlines()
+    def observation(self, time: float | None, is_final: bool = True) -> Observation:
+        """A look at a track that goes on will soon be outdated, so it takes fewer crops."""
+        crops = _clearest(self._crops.chosen(None if is_final else _CROPS // 2))
+        outlines = self._walk.outlines()
         masks = [mask for _, mask, _ in crops if mask is not None]
         outlined = [(time, self._thinned(mask)) for time, (mask, _) in outlines]
         silhouettes, frame_rate = _evenly_spaced(self._silhouettes or outlined)

@@ -17,6 +17,7 @@ from .detectors import DEPTH, Detectors, detect
 from .picture_following import PictureFollower
 
 Followed = tuple[Frame, list[Appearance]]
+_AHEAD = 12
 
 
 def follow(
@@ -48,8 +49,16 @@ def follow(
     def look(turn: tuple[Frame, bool]) -> tuple[Frame, Detections | None]:
         return turn[0], detect(detector, turn[0]) if turn[1] else None
 
-    mapping = map_ahead if detector.thread_safe and not is_live else map
-    for frame, found in mapping(look, _turns(frames, detector)):
+    turns = _turns(frames, detector)
+    looks: Iterable[tuple[Frame, Detections | None]]
+    if is_live:
+        looks = map(look, turns)
+    elif detector.thread_safe:
+        looks = map_ahead(look, turns)
+    else:
+        # One that keeps state takes the frames in turn, but beside the decoding and the tracking.
+        looks = in_background([map(look, in_background([turns], _AHEAD))], _AHEAD)
+    for frame, found in looks:
         yield frame, in_pictures(frame, found)
 
 

@@ -20,7 +20,7 @@ _SURE, _SIGHTINGS_TO_CONFIRM = 0.5, 2
 _EVEN, _PROOF, _MOST_DOUBT = 0.62, 1.2, -3.0
 # Lengths are in heights of the person, so they hold at any scale. Each is across and down.
 _JITTER, _ACCELERATION, _SPEED = np.array([0.04, 0.035]), np.array([0.5, 0.25]), np.array([1, 0.5])
-_SIZE_JITTER, _COLOUR_WEIGHT, _NEW_TRACK_COST = 0.1, 25.0, 11.0
+_SIZE_JITTER, _COLOUR_WEIGHT, _NEW_TRACK_COST = 0.1, 30.0, 11.0
 
 
 @dataclass(eq=False)
@@ -170,7 +170,8 @@ class Tracker:
 
 
 def _evidence_of(score: float) -> float:
-    bounded = min(max(float(score), 0.01), 0.99)
+    # Someone who sits bent over gets faint boxes for long, so these count little against them.
+    bounded = min(max(float(score), _EVEN - 0.04), 0.99)
     return math.log(bounded / (1 - bounded) * (1 - _EVEN) / _EVEN)
 
 

@@ -56,9 +56,9 @@ class Looker:
         track = self._tracks.pop(name) if is_last else self._tracks[name]
         if not track.collector.is_worth_describing:
             return Look(name, is_last)
-        observation = track.collector.observation(None)
-        observation = observation.stamped(self._camera, track.start, self._source)
         settle = is_last or track.end - track.start >= _SETTLING_SECONDS
+        observation = track.collector.observation(None, settle)
+        observation = observation.stamped(self._camera, track.start, self._source)
         return self._described(name, observation, settle, is_last)
 
     def _described(self, name: str, observation: Observation, settle: bool, is_last: bool) -> Look:
