@@ -22,6 +22,8 @@ from reid_clothing.composed.bodies.pictorial import Pictorial
 from reid_clothing.composed.interfaces import Person
 from reid_clothing.embedder import NETWORKS, Embedder
 from reid_clothing.options import ClothingOptions
+from reid_face import embedders
+from reid_face.finder import Finder
 from reid_plugins import Dataset, Observation, Pipeline, Sample, Trial, read_image
 from reid_plugins.evaluation.calibrating import learn, rehearsals
 from reid_plugins.matching.site import SiteCalibration
@@ -39,13 +41,15 @@ CHOSEN = {
     "reid_anthropometry": {"tail_margin": 0.3},
 }
 WIDER_ELSEWHERE = {"reid_clothing": 1.4}
+# Chosen likewise for the face network, on ORL 1–20 and CUHK01 with one person enrolled.
+FACE_NETWORK = {"drift": 1.3, "deviation": 0.12}
 
 
 def everything(labelled: Dataset, samples: list) -> Dataset:
     return replace(labelled, samples=samples, trials=[Trial(range(len(samples)), [])])
 
 
-def calibrate(plugin: str, described, trials=None) -> None:
+def calibrate(plugin: str, described, trials=None, **chosen: float) -> None:
     trials = trials or rehearsals(described, np.unique(described.people))
     site = learn(described, trials, SiteCalibration())
     file = PLUGINS / plugin / "weights" / "calibration.json"
@@ -57,7 +61,7 @@ def calibrate(plugin: str, described, trials=None) -> None:
         terms["quality_power"] = max(terms["quality_power"], 0.5)
         terms |= CHOSEN.get(plugin, {})
         terms["deviation"] *= WIDER_ELSEWHERE.get(plugin, 1)
-        entries[cue.name] = {name: round(value, 3) for name, value in terms.items()}
+        entries[cue.name] = {name: round(value, 3) for name, value in (terms | chosen).items()}
         print(cue.name, entries[cue.name])
     file.write_text(json.dumps(entries, indent=2) + "\n")
 
@@ -143,6 +147,12 @@ def gait() -> None:
     calibrate("reid_gait", describe(everything(casia, side_on), {"cues": methods}))
 
 
+def mean_face() -> None:
+    files = sorted(find("fairface").glob("*/train/*.jpg"))[::20]
+    found = Finder().in_face_pictures([scaled(read_image(each), 0.25) for each in files])
+    np.save(embedders.MEAN, embedders.Shipped().vectors([*filter(None, found)]).mean(axis=0))
+
+
 def face_network() -> None:
     """Families in the Wild: one sharp picture of each person, and others at 12 to 48 pixels."""
     rng, samples, trial = np.random.default_rng(0), [], Trial([], [])
@@ -154,7 +164,7 @@ def face_network() -> None:
             (trial.probes if index else trial.gallery).append(len(samples))
             samples.append(Sample(Observation(faces=[small]), family.name))
     config = {"cues": {"network": {"use": "face"}}}
-    calibrate("reid_face", describe(Dataset(samples, [trial], ""), config), [trial])
+    calibrate("reid_face", describe(Dataset(samples, [trial], ""), config), [trial], **FACE_NETWORK)
 
 
 def face() -> None:
@@ -179,6 +189,7 @@ if __name__ == "__main__":
         "body_models",
         "gait",
         "face",
+        "mean_face",
         "face_network",
     ):
         globals()[part]()

@@ -17,7 +17,7 @@ def corners(rows: np.ndarray) -> np.ndarray:
 
 
 def without_distractors(truth: np.ndarray, found: np.ndarray) -> np.ndarray:
-    """MOT16's rule: a box on a rider, a static person, a dummy or a reflection counts neither way."""
+    """MOT16's rule: a box on a rider, static person, dummy or reflection does not count."""
     kept = []
     for frame in np.unique(found[:, 0]):
         ours, theirs = found[found[:, 0] == frame], truth[truth[:, 0] == frame]

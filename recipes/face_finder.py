@@ -105,7 +105,8 @@ def _spoilt(drawn: np.ndarray, pixels: int, chances: Floats, rng: np.random.Gene
     small = cv2.resize(drawn, (pixels, pixels), interpolation=method).astype(np.float32)
     saturation = 0 if chances[1] < 0.12 else 0.4 + 0.8 * chances[1]
     gains = np.exp(rng.normal(0, 0.08, (3, 1)) - 1.5 * chances[2] ** 3)
-    small = cv2.transform(small, gains * (saturation * np.eye(3) + (1 - saturation) / 3))
+    mixing = gains * (saturation * np.eye(3) + (1 - saturation) / 3)
+    small = np.asarray(cv2.transform(small, mixing), np.float32)
     small += rng.standard_normal(small.shape, np.float32) * np.float32(6 * chances[3] ** 3)
     seen = small.clip(0, 255).astype(np.uint8)
     if chances[4] < 0.4:
@@ -137,7 +138,7 @@ def train(heads: Sequence[Head], out: Path, steps: int, track: Track) -> None:
             for each in (*zip(*views, strict=True), trust, kinds[rows] <= Kind.FACE_IN_A_CROP)
         )
         logits, guesses = finder(pictures.permute(0, 3, 1, 2))
-        misses = (guesses - points).norm(dim=2).mean(1) / sides
+        misses: Tensor = (guesses - points).norm(dim=2).mean(1) / sides
         found = functional.binary_cross_entropy_with_logits(logits, is_face)
         return found + 20 * (misses * weights).sum() / weights.sum()
 

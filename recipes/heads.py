@@ -82,8 +82,8 @@ def heads_in(raw: Path, teacher: Teacher) -> Iterator[Head]:
         if head := _head_of(picture, box, body, teacher):
             yield head
     for path in sorted([*raw.glob("houses/*/*.jpg"), *raw.glob("office/[dw]*/*/*.jpg")]):
-        picture = cv2.resize(read_image(path), (256, 192), interpolation=cv2.INTER_AREA)
-        yield Head(Kind.SCENERY, np.asarray(picture, np.uint8), np.array([128, 96]), FACE_SIDE)
+        room = cv2.resize(read_image(path), (256, 192), interpolation=cv2.INTER_AREA)
+        yield Head(Kind.SCENERY, np.asarray(room, np.uint8), np.array([128, 96]), FACE_SIDE)
 
 
 def _people(raw: Path) -> Iterator[tuple[Image, Floats | None]]:

@@ -107,7 +107,7 @@ def test_its_failure_on_one_observation_is_named_and_stops_no_other(caplog):
 
 
 def test_a_mistyped_annotator_is_refused():
-    with pytest.raises(ConfigError, match="unknown annotator 'bdy'.*'body'"):
+    with pytest.raises(ConfigError, match=r"unknown annotator 'bdy'.*'body'"):
         Pipeline({"annotators": ["bdy"]})
 
 

@@ -12,7 +12,7 @@ import pytest
 from helpers import crop, reid, reid_json, sqlite_only, stored_bytes
 from reid_plugins import Pipeline, encode_png
 from servers import Service
-from videos import crossing, feed, pictures, write_video
+from videos import crossing, feed, pictures, scene, write_video
 
 
 def photo(person, view=7, name="probe.png"):
@@ -57,6 +57,18 @@ def test_the_whole_job(service, location):
     assert 'reid_decisions_total{decision="match"} 1.0' in metrics
     assert 'reid_requests_total{route="forget_person",status="404"} 1.0' in metrics
     assert b"Quux" not in stored_bytes(location) + metrics.encode()
+
+
+def test_each_person_of_a_scene_gets_an_answer(simulated):
+    crops = [simulated(f"people={person}&fps=12").crops[2] for person in (1, 2)]
+    files = [("files", ("scene.png", encode_png(scene(crops)[0])))]
+    with Service("g.db") as service:
+        refused = service.admin.post("/api/enroll", data={"name": "b"}, files=files)
+        service.admin.post("/api/enroll", data={"name": "b", "body": "2"}, files=files)
+        answers = service.reader.post("/api/everyone/identify", files=files).json()
+    assert (refused.status_code, "2 people" in refused.json()["detail"]) == (422, True)
+    scores = {each["body"]: each["candidates"][0]["cues"]["clothing"]["score"] for each in answers}
+    assert scores[1] < 0.8 < 0.99 < scores[2]
 
 
 @sqlite_only

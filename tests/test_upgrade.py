@@ -87,7 +87,7 @@ Gallery({location!r}, progress=lambda done, total: os.kill(os.getpid(), signal.S
 
 def test_where_nothing_was_kept_nothing_is_deleted(old, location, simulated):
     query("delete from kept where observation_id = 2", location)
-    with Gallery(location) as gallery, pytest.raises(GalleryError, match="1 obs.*--drop-unkept"):
+    with Gallery(location) as gallery, pytest.raises(GalleryError, match=r"1 obs.*--drop-unkept"):
         gallery.identify(crop(1))
     assert changed(old, location) == set()
     reid("gallery", "reindex", "--drop-unkept", "--yes")

@@ -32,7 +32,7 @@ def measure(
     from .walking import NAMES, walking_measures
 
     options = ReadOptions(body=body, sensor=sensor, floor=hints.hints_of(floor=floor)["floor"])
-    observation = Reader(run.host).read(source, options, run.failed)
+    observation = Reader(run.host, config=run.config).read(source, options, run.failed)
     found = {
         name: (each.value, each.error, "")
         if "ratio" in name

@@ -13,6 +13,7 @@ from .alignment import Found
 from .finder import WEIGHTS
 from .frames import grey_face, quality_of
 
+MEAN = WEIGHTS / "mean-face.npy"
 _SIDE = 128
 # The network's vector is shorter the less a face tells: about 0.94 if sharp, 0.64 at 12 pixels.
 _NO_QUALITY, _FULL_QUALITY = 0.55, 0.9
@@ -23,13 +24,20 @@ _SFACE_VIEW = np.array([[0.0097, 0, -0.043], [0, 0.0097, 0.073]])
 class Shipped:
     def __init__(self) -> None:
         self._session, weights = open_network(WEIGHTS / "face.onnx")
-        self.signature = hashlib.sha256(weights).hexdigest()
+        self._mean = np.load(MEAN)
+        self.signature = hashlib.sha256(weights + self._mean.tobytes()).hexdigest()
 
     def __call__(self, faces: Sequence[Found]) -> tuple[Floats, Floats]:
+        vectors = self.vectors(faces)
+        quality = np.interp(
+            np.linalg.norm(vectors, axis=1), (_NO_QUALITY, _FULL_QUALITY), (0.01, 1)
+        )
+        # The less a face tells, the nearer it lies to the mean, so poor faces would all look alike.
+        return unit_rows(vectors - self._mean), quality
+
+    def vectors(self, faces: Sequence[Found]) -> Floats:
         feeds = (each.aligned(_SIDE).transpose(2, 0, 1)[None].astype(np.float32) for each in faces)
-        vectors = np.vstack([self._session.run(None, {"pictures": feed})[0] for feed in feeds])
-        lengths = np.linalg.norm(vectors, axis=1)
-        return unit_rows(vectors), np.interp(lengths, (_NO_QUALITY, _FULL_QUALITY), (0.01, 1))
+        return np.vstack([self._session.run(None, {"pictures": feed})[0] for feed in feeds])
 
 
 class SFace:

@@ -21,7 +21,7 @@ _EVERY, _SIZE = 30, (384, 288)
 class _Photos(quantization.CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, raw: Path) -> None:
         self._feeds: Iterator[dict[str, Floats]] = (
-            {PICTURES: cv2.dnn.blobFromImage(read_image(path), size=_SIZE)}
+            {PICTURES: np.asarray(cv2.dnn.blobFromImage(read_image(path), size=_SIZE), np.float32)}
             for path in sorted(raw.glob(PHOTOS))[::_EVERY]
         )
 

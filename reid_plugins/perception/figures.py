@@ -47,7 +47,7 @@ class Figures:
     def _outline(self, pixels: Image, place: Floats, shape: tuple[int, ...]) -> Outline | None:
         """None unless the person is whole, upright and unhidden."""
         mask, joints = self._annotated(pixels)
-        if mask is None or not mask.any():
+        if mask is None or not mask.any() or (place[1] == 0 and mask[0].any()):
             return None
         if joints and Posture.of(joints, len(pixels)).clarity < _WHOLE:
             return None

@@ -24,7 +24,13 @@ _HEADERS = {
 }
 _MATCHING = ("/enroll", "/identify", "/search")
 # A read token may post these, and nothing else.
-_QUESTIONS = ("/api/identify", "/api/search", "/api/templates/identify", "/api/templates/search")
+_QUESTIONS = (
+    "/api/identify",
+    "/api/everyone/identify",
+    "/api/search",
+    "/api/templates/identify",
+    "/api/templates/search",
+)
 _KNOWN_SECONDS, _UNKNOWN_SECONDS = 1.0, 0.05
 
 

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Depends, Form, Query, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..contracts.dataset import Source
+from ..contracts.observation import Observation
 from ..contracts.template_set import TemplateSet
 from ..errors import InputError
 from ..gallery.api import Hints, read_options
@@ -18,6 +19,7 @@ from ..gallery.enrolling import Enrollment
 from ..gallery.names import clean_name
 from ..hints import Kind, hints_of
 from ..matching.result import Match
+from ..pipeline import raise_error
 from ..reading.folders import file_of
 from ..reading.images import thumbnail
 from ..times import when
@@ -104,10 +106,18 @@ def identify(
     """Who this is. All the files are one probe."""
     with received(call.gallery.pipeline.reader, form.files, as_one=True) as [source]:
         seen = call.gallery.pipeline.observe(source, read_options(form.hints(call)))
-    answer = _identify(call, seen, form.top, form.review, {"camera": seen.camera})
-    if form.picture and (pixels := seen.picture()) is not None:
-        return replace(answer, picture=base64.b64encode(thumbnail(pixels)).decode())
-    return answer
+    return _answer(call, seen, form)
+
+
+@router.post("/everyone/identify")
+def identify_everyone(
+    call: Call, form: Annotated[IdentifyUpload, Form(media_type="multipart/form-data")]
+) -> list[Answer]:
+    """Who each person in a picture is, from the left."""
+    reader, options = call.gallery.pipeline.reader, read_options(form.hints(call))
+    with received(reader, form.files, as_one=True) as [source]:
+        people = reader.read_everyone(source, options, raise_error)
+    return [_answer(call, seen, form) for seen in people]
 
 
 @router.post("/search")
@@ -150,6 +160,13 @@ def _enroll(call: Call, name: str, sources: Sequence[Source], hints: Hints) -> E
     event = _event("enrolled", name, sources[0], hints)
     call.audit("enroll", [name], f"{done.added} added", [event] if done.added else [])
     return Enrolled(**asdict(done), failed=list(map(str, failures)))
+
+
+def _answer(call: Call, seen: Observation, form: IdentifyUpload) -> Answer:
+    answer = _identify(call, seen, form.top, form.review, {"camera": seen.camera})
+    if form.picture and (pixels := seen.picture()) is not None:
+        return replace(answer, picture=base64.b64encode(thumbnail(pixels)).decode())
+    return answer
 
 
 def _identify(call: Call, source: Source, top: int, review: bool, hints: Hints) -> Answer:

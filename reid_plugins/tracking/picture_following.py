@@ -60,7 +60,7 @@ class PictureFollower:
                 box=box,
                 is_predicted=found is None,
                 earlier=tuple(self._trails.pop(track, ())),
-                clarity=float(unhidden * _wholeness(box, self._shape)),
+                clarity=float(unhidden * _wholeness(box, self._shape, bool(self._figures))),
                 floor=self._camera.floor if self._camera else None,
             )
             if self._figures:
@@ -93,10 +93,11 @@ class PictureFollower:
         )
 
 
-def _wholeness(box: Floats, shape: tuple[int, ...]) -> float:
+def _wholeness(box: Floats, shape: tuple[int, ...], has_joints: bool) -> float:
     """Low for someone whom the border of the picture cuts, or of whom only a part was found."""
     width, height = box[2:] - box[:2]
-    gap = min(*box[:2], shape[1] - box[2], shape[0] - box[3])
+    # A close camera often grazes the crown. Joints will tell whether the head is there.
+    gap = min(*box[: 1 if has_joints else 2], shape[1] - box[2], shape[0] - box[3])
     return float((1 if gap > max(1, 0.01 * height) else 0.5) * min(1, height / width / 1.5))
 
 
