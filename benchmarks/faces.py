@@ -9,7 +9,7 @@ import numpy as np
 from common import describe, figures, find, seconds, show
 from reid_face.alignment import TEMPLATE, similarity
 from reid_face.embedders import Shipped
-from reid_face.finder import Finder
+from reid_face.finder import IN_A_CROP, Finder
 from reid_plugins import Dataset, Image, Observation, Pipeline, Sample, Template, Trial, read_image
 
 FACE = {"cues": {"face": {}}}
@@ -47,21 +47,25 @@ def cfp() -> None:
 
 
 def fairface() -> None:
-    """share of the validation pictures that give a template, for each of the set's own groups"""
-    root, [cue] = find("fairface"), Pipeline(FACE).cues
+    """share of each of the set's groups that gives a template / is sure enough for a person crop"""
+    root, [cue], finder = find("fairface"), Pipeline(FACE).cues, Finder()
     with next(root.glob("*label_val.csv")).open() as file:
         rows = [(r, path) for r in csv.DictReader(file) for path in root.glob(f"*/{r['file']}")]
     for width in (16, 32):
         found = defaultdict(list)
         for row, path in rows:
-            picture = read_image(path)
-            [result] = cue.describe([Observation(faces=[scaled(picture, width / len(picture))])])
+            small = scaled(picture := read_image(path), width / len(picture))
+            [result], [face] = (
+                cue.describe([Observation(faces=[small])]),
+                finder.in_face_pictures([small]),
+            )
+            is_sure = face is not None and face.sureness > np.tanh(IN_A_CROP / 2)
             for group in (row["race"], row["gender"]):
-                found[group].append(isinstance(result, Template))
-        shares = {group: np.mean(own) for group, own in sorted(found.items())}
+                found[group].append((isinstance(result, Template), is_sure))
+        shares = {group: np.mean(own, axis=0) for group, own in sorted(found.items())}
         for group, share in shares.items():
-            show(f"{width} pixels, {group}", share, pictures=len(found[group]))
-        show(f"{width} pixels, the widest gap", np.ptp(list(shares.values())))
+            show(f"{width} pixels, {group}", *share, pictures=len(found[group]))
+        show(f"{width} pixels, the widest gap", *np.ptp(list(shares.values()), axis=0))
 
 
 def heads() -> None:

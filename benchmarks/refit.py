@@ -41,6 +41,7 @@ CHOSEN = {
     "reid_anthropometry": {"tail_margin": 0.3},
 }
 WIDER_ELSEWHERE = {"reid_clothing": 1.4}
+CLOTHING_NETWORKS = {"tail_elsewhere": 0.05}
 # Chosen likewise for the face network, on ORL 1–20 and CUHK01 with one person enrolled.
 FACE_NETWORK = {"drift": 1.3, "deviation": 0.12}
 
@@ -99,8 +100,9 @@ def clothing() -> None:
     market = dataset("market1501")
     held_out = everything(market, split_people(market, None)[1])
     methods = {name: {"use": "clothing", "network": name} for name in NETWORKS}
-    methods["classic"] = {"use": "clothing", "preset": "classic"}
-    calibrate("reid_clothing", describe(held_out, {"cues": methods}))
+    calibrate("reid_clothing", describe(held_out, {"cues": methods}), **CLOTHING_NETWORKS)
+    classic = {"classic": {"use": "clothing", "preset": "classic"}}
+    calibrate("reid_clothing", describe(held_out, {"cues": classic}))
 
 
 def upper_bodies() -> None:

@@ -1,6 +1,8 @@
 """Tracking and identities, against the usual glue."""
 
 import itertools
+import os
+import subprocess
 import tempfile
 import time
 import warnings
@@ -11,7 +13,7 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from common import find, osnet, show
+from common import REID, MissingError, find, osnet, seconds, show
 from reid_plugins import (
     Detections,
     Detector,
@@ -81,9 +83,9 @@ def pets() -> None:
     video, truth = find("pets09_s2l1") / "vtest.avi", true_boxes(find("pets09_s2l1"))
     find("yolox_nano.onnx", "REID_MODELS")
 
-    def report(label: str, rows: np.ndarray, seconds: float) -> None:
+    def report(label: str, rows: np.ndarray, took: float) -> None:
         whole, rest = scored(truth, rows), scored(truth, rows, range(401, 796))
-        show(label, whole["mota"], whole["idf1"], switches=whole["num_switches"], fps=795 / seconds)
+        show(label, whole["mota"], whole["idf1"], switches=whole["num_switches"], fps=795 / took)
         show("  frames 401–795, on which nothing was chosen", rest["mota"], rest["idf1"])
 
     report("the usual glue", *_glue(video))
@@ -95,10 +97,10 @@ def pets() -> None:
         writer.release()
         for detector in ("people", "yolox", "background"):
             report(detector, *_watch(video, detector))
-            rows, seconds = _watch(copy, detector)
+            rows, took = _watch(copy, detector)
             rows[:, 2:] /= 1.25
             rows[:, 2] = 768 - rows[:, 2] - rows[:, 4]
-            report(f"{detector}, mirrored and 1.25 times the size", rows, seconds)
+            report(f"{detector}, mirrored and 1.25 times the size", rows, took)
 
 
 def streets() -> None:
@@ -106,12 +108,27 @@ def streets() -> None:
     find("yolox_nano.onnx", "REID_MODELS")
     for name, detector in itertools.product(("TUD-Stadtmitte", "MOT16-11"), ("people", "yolox")):
         truth = np.loadtxt(find("mot") / f"{name}.gt.txt", delimiter=",")
-        rows, seconds = _watch(find("mot") / f"{name}.mp4", detector)
+        rows, took = _watch(find("mot") / f"{name}.mp4", detector)
         if name == "MOT16-11":
             rows, truth = without_distractors(truth, rows), truth[truth[:, 7] == 1]
         count = int(truth[:, 0].max())
         found = scored(truth[truth[:, 6] != 0, :6], rows, range(1, count + 1))
-        show(f"{name}, {detector}", found["mota"], found["idf1"], fps=count / seconds)
+        show(f"{name}, {detector}", found["mota"], found["idf1"], fps=count / took)
+
+
+def against_a_release() -> None:
+    """seconds for `reid watch` on PETS, against the `reid` of 0.2.0 that REID_RELEASE names"""
+    if not (release := os.environ.get("REID_RELEASE")):
+        raise MissingError("REID_RELEASE is not set")
+    find("yolox_nano.onnx", "REID_MODELS")
+
+    def once(*command: str) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            command += "watch", find("pets09_s2l1") / "vtest.avi", "-g", Path(folder, "g.db")
+            return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1)
+
+    ours, theirs = np.median([(once(*REID), once(release)) for _ in range(5)], axis=0)
+    show("each with its defaults", ours=ours, release=theirs, ratio=theirs / ours)
 
 
 def ward() -> None:
@@ -181,4 +198,4 @@ def memory() -> None:
     show(f"{events} events", **dict(list(sizes.items())[::3]))
 
 
-PARTS = pets, streets, ward, memory
+PARTS = pets, streets, against_a_release, ward, memory

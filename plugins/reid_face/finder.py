@@ -16,7 +16,7 @@ SIDE, CLOSE_LOOK = 48, 1.5
 MIDDLE, MIRRORED = np.array([0.5, 0.55]), [1, 0, 2, 4, 3]
 _FIRST_LOOK, _TIGHT_AND_LOOSE = 2.2, (1.15, 0.6)
 # In log-odds. A picture given as a face most likely is one, but half of all heads are turned away.
-_WORTH_A_SECOND_LOOK, _IN_A_FACE_PICTURE, _IN_A_CROP = -2, 0, 4
+_WORTH_A_SECOND_LOOK, _IN_A_FACE_PICTURE, IN_A_CROP = -2, 0, 4
 _BATCH = 32
 _Window = tuple[Image, Floats, float]
 """A picture, and the centre and side of a square in it."""
@@ -29,7 +29,7 @@ class Finder:
     def in_crops(self, crops: Sequence[tuple[Image, Landmarks | None]]) -> list[Found | None]:
         heads = ((crop, head_in(crop, joints)) for crop, joints in crops)
         windows = [[(crop, h[0], _FIRST_LOOK * h[1])] if h else [] for crop, h in heads]
-        return self._best(windows, _IN_A_CROP)
+        return self._best(windows, IN_A_CROP)
 
     def in_face_pictures(self, pictures: Sequence[Image]) -> list[Found | None]:
         sizes = [np.array(each.shape[1::-1]) for each in pictures]
