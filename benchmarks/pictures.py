@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from common import describe, figures, find, show
+from common import dataset, describe, figures, find, show
+from reid_clothing.embedder import Embedder
+from reid_clothing.options import ClothingOptions
+from reid_clothing.partial import embedded
 from reid_plugins import Dataset, Image, Pipeline, ReadOptions, Sample, Trial, overlaps, read_image
 from tracks import corners, true_boxes
 
@@ -59,4 +62,24 @@ def upper_bodies() -> None:
         show(f"the top {rows} of 128 rows", *shares)
 
 
-PARTS = padded, upper_bodies
+def greying_both() -> None:
+    """rank-1 by plain cosine on VIPeR's lower / upper 316, with the true half greyed in both"""
+    embedder, sides = Embedder(ClothingOptions()), []
+    for camera in "ab":
+        crops = list(map(read_image, sorted(find("viper").glob(f"cam_{camera}/*.bmp"))))
+        halves = embedder([crop[:64] for crop in crops], [0.5] * len(crops))[0]
+        ours = embedded(embedder, "standard", [c[:64] for c in crops], np.full(len(crops), 0.5))[0]
+        sides.append((embedder(crops)[0], halves, ours))
+    (_, halves, ours), (whole, enrolled_halves, _) = sides
+    for label, probes, gallery in (("both", halves, enrolled_halves), ("the probe", ours, whole)):
+        scores = (probes[half] @ gallery[half].T for half in (np.s_[:316], np.s_[316:]))
+        show(label, *(np.mean(each.argmax(axis=1) == np.arange(316)) for each in scores))
+
+
+def body_ratios() -> None:
+    """rank-1 of `body-ratios` on the body network's joints; chance is 0.3 and 1.4"""
+    for name in ("viper", "ward"):
+        show(name, figures(describe(dataset(name), {"cues": {"body-ratios": {}}}))["rank1"])
+
+
+PARTS = padded, upper_bodies, greying_both, body_ratios

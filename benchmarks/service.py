@@ -20,7 +20,7 @@ from common import MissingError, find, postgres, show
 from reid_plugins import Gallery
 from servers import Service
 
-_SECONDS = float(os.environ.get("REID_SECONDS", 300))
+_SECONDS = float(os.environ.get("REID_SECONDS", 60))
 _KILLS = int(os.environ.get("REID_KILLS", 100))
 _QUIET = {"stderr": subprocess.DEVNULL, "env": os.environ | {"REID_MODELS": ""}}
 
@@ -43,7 +43,7 @@ def _enroll(client: httpx.Client, name: str, photo: bytes) -> httpx.Response:
 def _whole(location: str) -> set[str]:
     """Those with one observation, its template and its picture."""
     with Gallery(location) as gallery:
-        people = (each for each in gallery.people() if each.templates == {"clothing": 1})
+        people = (each for each in gallery.people() if each.templates.get("clothing") == 1)
         return {each.name for each in people if gallery.picture(each.name) is not None}
 
 

@@ -144,7 +144,7 @@ STANDING = joints(
 
 @pytest.mark.parametrize("rows", [30, 55, 75])
 def test_the_extent_of_an_upper_body(rows):
-    posture = Posture.of({name: p for name, p in STANDING.items() if p[1] < rows}, rows)
+    posture = Posture.of(STANDING, rows)
     assert (posture.extent, posture.visibility) == (pytest.approx(rows / 100), 1)
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..errors import ConfigError, ReidError
-from ..hints import As, Kind, Time, hints_of
+from ..hints import As, BodyId, Kind, Time, hints_of
 from ..times import when
 from .matching import Ray, Top, Workers
 from .run import GalleryRun
@@ -140,6 +140,7 @@ def search(
     pictures: Annotated[Path | None, typer.Option(help="Write each one's picture here.")] = None,
     report: Annotated[Path | None, typer.Option(help="Write an HTML page with them.")] = None,
     time: Time = None,
+    body: BodyId = None,
     kind: As = Kind.crop,
 ) -> None:
     """List where and when a person was seen."""
@@ -151,7 +152,7 @@ def search(
     with run.gallery() if is_photo else run.roster() as roster:
         gallery: Any = roster
         if is_photo:
-            found = gallery.search(who, top=top, **hints_of(time=time, kind=kind))
+            found = gallery.search(who, top=top, **hints_of(time=time, body=body, kind=kind))
             seen = [(each.identity, each.evidence, sighting) for each, sighting in found.found]
             is_match = found.match.decision == "match"
         else:

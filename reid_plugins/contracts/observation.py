@@ -60,9 +60,7 @@ class Observation:
     """If it was cut from a larger picture: which of its people this is, from 1 on the left."""
     box: tuple[int, int, int, int] | None = None
     """Where it was cut: left, top, width and height, in that picture's pixels."""
-    annotations: dict[object, Mapping[str, Any]] = field(
-        default_factory=dict, init=False, repr=False
-    )
+    annotations: dict[type, Mapping[str, Any]] = field(default_factory=dict, init=False, repr=False)
     """The host's cache of what each annotator gave for it. It is never stored."""
     crop_files: tuple[bytes, ...] = field(default=(), init=False, repr=False)
     """The files that the crops came from, which are smaller to keep than their pixels."""

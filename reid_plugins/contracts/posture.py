@@ -24,6 +24,8 @@ class Posture:
     @classmethod
     def of(cls, landmarks: Landmarks, rows: int) -> Self:
         """`rows` is the height of the crop."""
+        # A depth sensor's skeleton also has the joints that the picture cuts off.
+        landmarks = {name: place for name, place in landmarks.items() if place[1] < 1.05 * rows}
         places = {
             part: np.mean(seen, axis=0)
             for part in {*_LEVELS, *_PARTS}

@@ -66,41 +66,36 @@ class Annotators:
                     raise
                 log.warning("%s", error)
 
-    def give(self, *modalities: str) -> bool:
-        return set(modalities) <= {name for a in self._annotators for name in a.factory.gives}
+    def give(self, modality: str) -> bool:
+        return any(modality in each.factory.gives for each in self._annotators)
 
     def __call__(
         self, observations: Sequence[Observation], wanted: Collection[str]
     ) -> list[Observation]:
         """Copies with what they lacked of `wanted`. What a sensor or the user gave always stays."""
-        return self._supplied(observations, wanted, self._annotators)
+        return _supplied(observations, wanted, self._annotators)
 
-    def _supplied(
-        self,
-        originals: Sequence[Observation],
-        wanted: Collection[str],
-        annotators: Sequence[_ActiveAnnotator],
-    ) -> list[Observation]:
-        results = list(originals)
-        for annotator in annotators:
-            needs, gives = annotator.factory.needs, annotator.factory.gives
-            offered = [need for need in wanted if set(need.split(" or ")) & set(gives)]
-            rows = [row for row, each in enumerate(results) if not all(map(each.has, offered))]
-            if not rows:
-                continue
-            new = [originals[row] for row in rows if annotator not in originals[row].annotations]
+
+def _supplied(
+    originals: Sequence[Observation], wanted: Collection[str], annotators: list[_ActiveAnnotator]
+) -> list[Observation]:
+    results = list(originals)
+    for annotator in annotators:
+        kind = annotator.factory
+        offered = [need for need in wanted if set(need.split(" or ")) & set(kind.gives)]
+        rows = [row for row, each in enumerate(results) if not all(map(each.has, offered))]
+        if new := [originals[row] for row in rows if kind not in originals[row].annotations]:
             # What it needs may itself come from another annotator.
-            inputs = self._supplied(new, needs, [a for a in annotators if a is not annotator])
-            ready = {o: i for o, i in zip(new, inputs, strict=True) if all(map(i.has, needs))}
-            for original, added in zip(
-                ready, annotator([*ready.values()]) if ready else (), strict=True
-            ):
-                original.annotations[annotator] = added
-            for row in rows:
-                added = originals[row].annotations.get(annotator, {})
+            inputs = _supplied(new, kind.needs, [a for a in annotators if a is not annotator])
+            ready = [index for index, each in enumerate(inputs) if all(map(each.has, kind.needs))]
+            made = annotator([inputs[index] for index in ready]) if ready else []
+            for index, added in zip(ready, made, strict=True):
+                new[index].annotations[kind] = added
+        for row in rows:
+            added = originals[row].annotations.get(kind, {})
+            if lacking := {name: v for name, v in added.items() if not results[row].has(name)}:
                 try:
-                    lacking = {n: value for n, value in added.items() if not results[row].has(n)}
-                    results[row] = replace(results[row], **lacking) if lacking else results[row]
+                    results[row] = replace(results[row], **lacking)
                 except Exception as error:
                     annotator.report(results[row], error)
-        return results
+    return results

@@ -17,7 +17,7 @@ from .detectors import DEPTH, Detectors, detect
 from .picture_following import PictureFollower
 
 Followed = tuple[Frame, list[Appearance]]
-_AHEAD = 12
+_AHEAD = 8
 
 
 def follow(
