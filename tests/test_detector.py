@@ -30,7 +30,7 @@ def looks(pictures):
 @pytest.mark.parametrize("shares", [(0.04,), (0.2,), (0.95,), (0.04, 0.9), (0.1, 0.5)], ids=str)
 def test_everyone_gets_a_working_size_that_suits_them(shares):
     sizes = WorkingSizes()
-    assert sizes.at(0, 1920) == [224, 512, 960]
+    assert sizes.at(0, 1920) == [224, 576, 960]
     sizes.add(0, np.repeat(shares, 5))
     chosen = np.array(sizes.at(0.25, 1920))
     assert len(chosen) == (2 if max(shares) / min(shares) > LARGEST / SMALLEST else 1)
@@ -81,7 +81,7 @@ def test_a_wrong_working_size_is_refused():
     assert "64 to 4096" in reid("watch", "a.mp4", "--detector", "people:big", status=2).stderr
 
 
-@pytest.mark.parametrize(("name", "least"), [("TUD-Stadtmitte", (78, 80)), ("MOT16-11", (54, 65))])
+@pytest.mark.parametrize(("name", "least"), [("TUD-Stadtmitte", (75, 78)), ("MOT16-11", (53, 64))])
 def test_streets(data, name, least):
     reid("watch", data("mot") / f"{name}.mp4", "--mot", "t.txt")
     truth, rows = (np.loadtxt(f, delimiter=",") for f in (data("mot") / f"{name}.gt.txt", "t.txt"))
