@@ -38,6 +38,12 @@ def test_everyone_gets_a_working_size_that_suits_them(shares):
         assert ((share * chosen > 0.9 * SMALLEST) & (share * chosen < 1.1 * LARGEST)).any()
 
 
+def test_someone_who_steps_in_and_fills_an_upright_picture_is_found_at_once(person):
+    near, true = scene([person], (1280, 720), height=1240)
+    *_, found = looks([scene([], (1280, 720))[0]] * 3 + [near])
+    assert overlaps(true, found.boxes[found.scores >= 0.5])[0].max(initial=0) > 0.6
+
+
 def test_small_people_are_found_as_well_as_one_nearby(person):
     picture, far = scene([person] * 6, (1080, 1920), height=66)
     near, [box] = scene([person], (1080, 480), height=1000)

@@ -80,6 +80,16 @@ def test_each_frame_of_a_folder_is_cut(crops):
     assert [each.shape[1] < 200 for each in Pipeline().observe("walk").crops] == [True, True]
 
 
+def test_a_scene_that_was_kept_as_a_crop_is_cut_by_reindexing(crops):
+    picture = scene([crops[0]])[0]
+    with Gallery("g.db", {"annotators": []}) as uncut:
+        uncut.enroll("a", picture)
+    with Gallery("g.db") as gallery:
+        before = gallery.identify(picture).candidates[0].cues["clothing"].score
+        gallery.reindex(everything=True)
+        assert before < 0.8 < 0.99 < gallery.identify(picture).candidates[0].cues["clothing"].score
+
+
 def test_an_upper_body_finds_the_whole_person(crops, enrolled):
     matches = [enrolled.identify(crop[: len(crop) // 2]) for crop in crops]
     assert [each.candidates[0].identity for each in matches] == list("abc")

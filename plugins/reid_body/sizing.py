@@ -32,7 +32,8 @@ class WorkingSizes:
         finest = max(usual, min(_FINEST, longer))
         while self._seen and time - self._seen[0][0] > _MEMORY_SECONDS:
             self._seen.popleft()
-        sizes = [usual]
+        # With nobody in view, the next to come may fill the picture.
+        sizes = [min(COARSEST, usual), usual]
         if time >= self._next_survey:
             self._next_survey = time + self._pause
             self._pause = min(2 * self._pause, _LONGEST_PAUSE)

@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -135,7 +135,6 @@ def reindex(
     drop_unkept: bool,
     on_error: OnError,
     progress: Progress | None,
-    prepare: Callable[[Observation], Observation] = lambda kept: kept,
 ) -> Reindexing:
     with database.reading() as connection:
         made = sa.select(*templates.c["observation_id", "cue"]).where(
@@ -161,7 +160,7 @@ def reindex(
             raise InputError(
                 f"{source}: the kept copy is gone or damaged: {explain(error)}"
             ) from None
-        return prepare(observation)
+        return pipeline.reader.cutter.recut(observation)
 
     jobs = [
         Job(functools.partial(fetch, id_, source), ReadOptions(), id_)

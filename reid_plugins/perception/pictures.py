@@ -61,6 +61,15 @@ class PersonCutter:
             return frames[0]
         return [Observation(crops=[only_one(own).crops[0] for own in frames])]
 
+    def recut(self, kept: Observation) -> Observation:
+        """Up to 0.2.0 any picture was kept as a crop. One of exactly one person is cut now."""
+        if not kept.crops or kept.faces or kept.silhouettes or kept.skeleton:
+            return kept
+        try:
+            return only_one(self.people_in(kept))
+        except InputError:
+            return kept
+
     def _cut(self, picture: Image) -> list[Observation] | None:
         """None if the picture is to be used as it is."""
         found = detect(self._detectors.for_stills(), Frame(time=0, colour=lambda: picture))

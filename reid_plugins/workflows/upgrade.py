@@ -4,12 +4,9 @@ import functools
 import logging
 from collections.abc import Sequence
 
-from ..contracts.observation import Observation
 from ..cues import ActiveCue
-from ..errors import InputError
 from ..gallery import enrolling, store
 from ..gallery.database import Database
-from ..perception.pictures import only_one
 from ..pipeline import Pipeline, Progress
 
 log = logging.getLogger(__name__)
@@ -31,18 +28,8 @@ def upgrade(
         if not _is_due(database, pipeline.cues):
             return
         log.warning("%s: rebuilding the templates of an earlier release, once", database.label)
-        report, recut = functools.partial(log.warning, "%s"), functools.partial(_recut, pipeline)
-        enrolling.reindex(database, pipeline, False, False, report, progress, recut)
-
-
-def _recut(pipeline: Pipeline, kept: Observation) -> Observation:
-    """Earlier releases took any picture for a crop, and today's probes are cut to the person."""
-    if not kept.crops or kept.faces or kept.silhouettes or kept.skeleton:
-        return kept
-    try:
-        return only_one(pipeline.reader.cutter.people_in(kept))
-    except InputError:
-        return kept
+        report = functools.partial(log.warning, "%s")
+        enrolling.reindex(database, pipeline, False, False, report, progress)
 
 
 def _is_due(database: Database, cues: Sequence[ActiveCue]) -> bool:
