@@ -1,6 +1,7 @@
 """A face's five landmarks, and the pictures that are cut out by them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -25,7 +26,7 @@ class Found:
     """5 × 2, in the picture's pixels, whose corner is 0, 0. None if the face fills the picture."""
     sureness: float = 1.0
 
-    @property
+    @cached_property
     def placing(self) -> Floats:
         """2 × 3, from `FRAMING` to the picture."""
         if self.points is None:

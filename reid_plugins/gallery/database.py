@@ -94,7 +94,8 @@ class Database:
         if isinstance(self.backend, Sqlite):
             with self.blamed():
                 self.backend = self.backend.copied()
-        return isinstance(self.backend, Sqlite)
+            return True
+        return False
 
     def expire(self) -> None:
         """Erases the anonymous people whose time is up."""

@@ -12,11 +12,12 @@ from ..contracts.posture import Posture
 from ..reading.cameras import Camera
 from ..tracking.appearance import Crop, Outline
 from ..tracking.boxes import window
+from ..tracking.masks import MARGIN, STRIDE_MARGIN, TALLEST_CROP, shrunk
 from .annotators import Annotators
 
-_TALLEST_CROP, _TALLEST_OUTLINE = 320, 128
+_TALLEST_OUTLINE = 128
 # Around a box, in its heights, across and down: legs at full stride reach beyond it.
-_STRIDE_MARGINS, _CROP_MARGINS = np.array([0.14, 0.05]), np.array([0.01, 0.01])
+_STRIDE_MARGINS, _CROP_MARGINS = np.array([STRIDE_MARGIN, MARGIN]), np.array([0.01, 0.01])
 _WHOLE = 0.7
 
 
@@ -29,7 +30,7 @@ class Figures:
         self._wants_outlines = "silhouettes" in wanted or self._camera is not None
 
     def crop(self, picture: Image, box: Floats) -> Callable[[], Crop]:
-        pixels, _ = _cut(picture, box, _CROP_MARGINS, _TALLEST_CROP)
+        pixels, _ = _cut(picture, box, _CROP_MARGINS, TALLEST_CROP)
         return functools.cache(lambda: (pixels, *self._annotated(pixels)))
 
     def outline(
@@ -69,8 +70,5 @@ def _cut(picture: Image, box: Floats, margins: Floats, tallest: int) -> tuple[Im
     """A copy, so that it does not hold on to the frame; and its box there."""
     air = margins * (box[3] - box[1])
     rows, columns = window(box + np.concatenate([-air, air]), picture.shape)
-    part = picture[rows, columns]
-    scale = min(1, tallest / len(part))
-    size = max(1, round(part.shape[1] * scale)), max(1, round(len(part) * scale))
-    small = np.asarray(cv2.resize(part, size, interpolation=cv2.INTER_AREA), np.uint8)
+    small = shrunk(picture[rows, columns], tallest)
     return small, np.array([columns.start, rows.start, columns.stop, rows.stop], float)

@@ -16,6 +16,14 @@ _PRIOR = (1 / (1 + np.exp((abs(_X - 0.5) - _HALF_WIDTH) * 16))).astype(np.float3
 _HALVES = (_Y > 0.52) * 512
 MARGIN, STRIDE_MARGIN = 0.05, 0.14
 """Around a box, in its heights: for a crop, and for legs at full stride."""
+TALLEST_CROP = 320
+
+
+def shrunk(picture: Image, tallest: int = TALLEST_CROP) -> Image:
+    """A copy with at most so many rows."""
+    scale = min(1, tallest / len(picture))
+    size = max(1, round(picture.shape[1] * scale)), max(1, round(len(picture) * scale))
+    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def from_foreground(

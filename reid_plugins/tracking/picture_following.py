@@ -20,8 +20,6 @@ from .boxes import overlaps, window
 from .collecting import CLEAR
 from .tracker import Track, Tracker
 
-_TALLEST_CROP = 320
-
 
 class PictureFollower:
     """Masks come from `figures`; without an annotator, from the background model."""
@@ -103,9 +101,8 @@ def _wholeness(box: Floats, shape: tuple[int, ...], has_joints: bool) -> float:
 
 def _crop(air: Image, mask: Mask) -> Crop:
     """Without the air that the mask needed."""
-    scale = min(1, _TALLEST_CROP / len(air))
-    size = max(1, round(air.shape[1] * scale)), max(1, round(len(air) * scale))
-    crop = np.asarray(cv2.resize(air, size, interpolation=cv2.INTER_AREA), np.uint8)
+    crop = masks.shrunk(air)
+    size = crop.shape[1], len(crop)
     rows = min(int(0.8 * masks.MARGIN * size[1]), size[0] // 4)
     inner = np.s_[rows // 2 : size[1] - rows // 2, rows : size[0] - rows]
     return crop[inner], (cv2.resize(mask.astype(np.float32), size) > 0.5)[inner], {}
