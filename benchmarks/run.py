@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 
+import reid_plugins  # noqa: F401 - turns telemetry off before a peer imports ONNX Runtime
 from common import MissingError
 
 GROUPS = (

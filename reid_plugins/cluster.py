@@ -10,7 +10,6 @@ import queue
 import secrets
 import site
 import socket
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -20,6 +19,7 @@ from typing import Any, Self, TypeVar
 from .config import Config
 from .errors import ConfigError, ReidError, explain
 from .extras import import_extra
+from .io.scratch import SHORT_TEMP, scratch_folder
 from .parallel import batched
 from .pipeline import Pipeline
 
@@ -42,7 +42,6 @@ class Cluster:
             raise ConfigError("give either a number of workers or a Ray address")
         self._home = None if address else os.path.expanduser("~")
         with ExitStack() as stack:
-            stack.enter_context(_environment({"RAY_USAGE_STATS_ENABLED": "0"}))
             self._ray = _join(address) if address else _start(workers or 1, stack)
             stack.callback(self._ray.shutdown)
             self._task = self._ray.remote(max_retries=_RETRIES)(_run)
@@ -116,12 +115,7 @@ def _connected(ray: Any, address: str, **settings: object) -> Any:
 
 def _start(workers: int, stack: ExitStack) -> Any:
     """On loopback, behind a token, and in a folder that goes when it ends."""
-    # The paths of Ray's sockets must be short.
-    folder = stack.enter_context(
-        tempfile.TemporaryDirectory(
-            dir="/tmp" if os.name == "posix" else None, ignore_cleanup_errors=True
-        )
-    )
+    folder = str(stack.enter_context(scratch_folder(SHORT_TEMP)))
     private = {
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_AUTH_MODE": "token",

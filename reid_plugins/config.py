@@ -16,19 +16,30 @@ from .errors import ConfigError, explain, unknown_name
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 _MAX_BYTES = 1 << 20
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800, "mo": 30 * 86400}
 
 
 def parse_duration(value: object) -> timedelta:
     if isinstance(value, timedelta) and value > timedelta():
         return value
-    found = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?([smhdw])", str(value))
+    found = re.fullmatch(rf"(\d{{1,7}}(?:\.\d+)?) ?({'|'.join(_UNITS)})", str(value))
     if not found or not float(found[1]):
-        raise ConfigError(f"'{value}' is not a duration such as 90s, 30m, 12h, 7d or 4w")
+        raise ConfigError(f"'{value}' is not a duration such as 90s, 30min, 12h, 7d, 4w or 6mo")
     return timedelta(seconds=float(found[1]) * _UNITS[found[2]])
 
 
+def parse_erasing_duration(value: object) -> timedelta:
+    """One after which data is erased, where months must not be taken for minutes."""
+    duration, text = parse_duration(value), str(value)
+    if text.endswith("m"):
+        raise ConfigError(
+            f"'{text}' is ambiguous: write {text}in for minutes or {text}o for months"
+        )
+    return duration
+
+
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+ErasingDuration = Annotated[timedelta, BeforeValidator(parse_erasing_duration)]
 Lifetime = Annotated[
     timedelta, BeforeValidator(lambda v: timedelta.max if v == "forever" else parse_duration(v))
 ]
@@ -63,7 +74,7 @@ class Travel(Options):
 
 class WatchConfig(Options):
     detector: str | None = None
-    anonymous_for: Duration = timedelta(hours=24)
+    anonymous_for: ErasingDuration = timedelta(hours=24)
     travel: tuple[Travel, ...] = ()
 
 
@@ -76,9 +87,14 @@ class Config(Options):
     enrolled_prior: float = Field(default=0.5, gt=0, lt=1)
     shortlist: int = Field(default=100, ge=10, le=10_000)
     keep_observations: bool = True
-    retention: Duration | None = None
+    retention: ErasingDuration | None = None
     watch: Annotated[WatchConfig, _EmptyIfNull] = WatchConfig()
     _file: str | None = None
+
+    @property
+    def file(self) -> str | None:
+        """The one that it was read from, if any."""
+        return self._file
 
     @property
     def is_classic(self) -> bool:

@@ -18,7 +18,7 @@ _TEMPLATE = """\
 # The cues to run. Beside its own options, each takes:
 #   use: clothing     the cue behind this name, so that one cue can appear twice
 #   preset: classic   a preset for this cue alone
-#   lifetime: 12h     how long a template holds (s, m, h, d, w, or forever)
+#   lifetime: 12h     how long a template holds (s, min, h, d, w, mo, or forever)
 #   required: true    name nobody without this cue
 #   weight: 0.5       scale its evidence
 #   adapt: false      learn nothing from the gallery, such as each camera's mean

@@ -1,13 +1,12 @@
 """Command-line options that say what an input's files do not. Plugins' commands share them."""
 
-import contextlib
 import enum
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from .errors import ConfigError
+from .times import seconds_of
 
 if TYPE_CHECKING:
     from .gallery.api import Hints
@@ -57,7 +56,7 @@ def hints_of(
 ) -> "Hints":
     return {
         "camera": camera,
-        "time": None if time is None else _seconds(time),
+        "time": None if time is None else seconds_of(time),
         "body": body,
         "kind": kind.value,
         "sensor": sensor,
@@ -65,16 +64,6 @@ def hints_of(
         "detector": detector,
         "calibration": calibration,
     }
-
-
-def _seconds(text: str) -> float:
-    # Eight digits are a date such as 20250301.
-    is_number = text.replace(".", "", 1).isdecimal() and len(text) != 8
-    with contextlib.suppress(ValueError, OverflowError):
-        seconds = float(text) if is_number else datetime.fromisoformat(text).timestamp()
-        if 0 <= seconds < 1e11:
-            return seconds
-    raise ConfigError(f"--time '{text}' is neither like 2025-03-01T09:30:00 nor Unix seconds")
 
 
 def _plane(text: str) -> tuple[float, float, float, float]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from .errors import ReidError, explain
-from .files import replacing
+from .io.outputs import replacing
 
 _LARGEST = 2_000_000_000
 

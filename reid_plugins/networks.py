@@ -20,6 +20,8 @@ def open_network(
     """
     import onnxruntime
 
+    # For a program that imported it before us, which is too late for the environment variable.
+    onnxruntime.disable_telemetry_events()
     available = onnxruntime.get_available_providers()
     if missing := [name for name in providers if name not in available]:
         raise ConfigError(f"ONNX Runtime has no {missing[0]} here, only {', '.join(available)}")

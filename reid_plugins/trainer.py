@@ -17,8 +17,8 @@ from .contracts.training import Track, Training
 from .errors import ConfigError, InputError
 from .evaluation.api import evaluate, load_dataset
 from .extras import import_extra
-from .files import write_private
 from .host import Host
+from .io.outputs import write_private
 from .pipeline import OnError, raise_error
 from .reading.reader import Reader
 

@@ -32,7 +32,9 @@ def measure(
     from .walking import NAMES, walking_measures
 
     options = ReadOptions(body=body, sensor=sensor, floor=hints.hints_of(floor=floor)["floor"])
-    observation = Reader(run.host, config=run.config).read(source, options, run.failed)
+    reader = Reader(run.host, config=run.config)
+    reader.check_outputs([(picture, "PNG"), (mesh, "PLY")], [source])
+    observation = reader.read(source, options, run.failed)
     found = {
         name: (each.value, each.error, "")
         if "ratio" in name
@@ -60,7 +62,14 @@ def measure(
 
 
 def _show(observation: "Observation", picture: Path | None, mesh: Path | None, view: bool) -> None:
-    from reid_plugins import encode_png, import_extra, replacing, write_private
+    from reid_plugins import (
+        WRITER_MARK,
+        ReidError,
+        encode_png,
+        import_extra,
+        replacing,
+        write_private,
+    )
 
     from .drawing import best_surface, draw_body, open3d_mesh
 
@@ -71,8 +80,10 @@ def _show(observation: "Observation", picture: Path | None, mesh: Path | None, v
         write_private(picture, encode_png(drawn))
     if mesh:
         with replacing(mesh) as partial:
-            import_extra("open3d", "mesh").io.write_triangle_mesh(
-                str(partial), open3d_mesh(best[1])
-            )
+            write = import_extra("open3d", "mesh").io.write_triangle_mesh
+            if not write(str(partial), open3d_mesh(best[1])):
+                raise ReidError(f"{mesh}: Open3D cannot write it; does its name end in .ply?")
+            comment = f"comment {WRITER_MARK}\nend_header".encode()
+            partial.write_bytes(partial.read_bytes().replace(b"end_header", comment, 1))
     if view:
         import_extra("open3d", "mesh").visualization.draw_geometries([open3d_mesh(best[1])])

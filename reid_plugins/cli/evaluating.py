@@ -114,6 +114,8 @@ def calibrate(
     """Fit the evidence to this site, and store that in the gallery."""
     if unlabelled != bool(camera) or (unlabelled and not path):
         raise ConfigError("--unlabelled goes with a PATH and --camera")
+    if reset and path:
+        raise ConfigError("--reset takes no PATH: reset first, then calibrate")
     with run.gallery(create=bool(path)) as gallery, run.progress("Describing") as progress:
         if reset:
             gallery.set_calibration(None)

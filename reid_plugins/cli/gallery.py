@@ -1,7 +1,7 @@
 """`reid gallery …`"""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -40,14 +40,17 @@ def show(
     pictures: Annotated[Path | None, typer.Option(help="Write thumbnails to this folder.")] = None,
 ) -> None:
     """List one person's observations."""
-    from ..files import write_private
+    from ..io.output_checks import check_outputs
+    from ..io.outputs import write_private
     from ..reading.images import encode_png
 
     with run.roster() as roster:
         sightings = roster.sightings(name)
-        for sighting in sightings:
-            if pictures and (picture := roster.picture(sighting)) is not None:
-                write_private(pictures / f"{sighting.id}.png", encode_png(picture))
+        files = {each.id: pictures / f"{each.id}.png" for each in sightings} if pictures else {}
+        check_outputs((file, "PNG") for file in files.values())
+        for id_, file in files.items():
+            if (picture := roster.picture(id_)) is not None:
+                write_private(file, encode_png(picture))
     rows = [[s.id, when(s.time), s.camera or "-", s.source, _listed(s.quality)] for s in sightings]
     data = {"name": name, "observations": [asdict(s) | {"time": when(s.time)} for s in sightings]}
     run.result(data, name, [["id", "time", "camera", "source", "quality"], *rows])
@@ -66,9 +69,12 @@ def merge(
     into: str,
     yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
 ) -> None:
-    """Give all of NAME's observations to INTO, and drop the name NAME."""
+    """Give all of NAME's observations to INTO, and drop the name NAME, unless INTO is anonymous."""
+    from ..gallery.names import clean_name
+
     with run.roster() as roster:
-        roster.merge(name, into)
+        if roster.merge(name, into) != clean_name(into):
+            name, into = into, name
     run.result({"merged": name, "into": into}, f"Merged {name} into {into}.")
 
 
@@ -86,32 +92,44 @@ def split(
 
 
 def forget(run: GalleryRun, names: list[str], yes: Yes = False) -> None:
-    """Erase people: their names, templates and pictures leave the file."""
+    """Erase people, and the anonymous ids that may be them: names, templates and pictures."""
     with run.roster() as roster:
-        count = sum(len(roster.sightings(name)) for name in names)
-        run.confirm(f"Erase {', '.join(names)} and their {count} observation(s) for good?", yes)
-        roster.forget(*names)
-    run.result({"forgotten": names, "observations": count}, f"Forgot {', '.join(names)}.")
+        has_anonymous = bool(roster.people(containing="anonymous-", limit=1))
+    # Cues are loaded only to compare with anonymous ids.
+    with run.gallery() if has_anonymous else run.roster() as roster:
+        if not yes:
+            due = roster.forget(*names, dry_run=True)
+            run.confirm(f"Erase {', '.join(names)} for good ({due})?", yes)
+        erasure = roster.forget(*names)
+    data = {"forgotten": names, "observations": erasure.observations}
+    data |= {"anonymous": erasure.anonymous} if erasure.anonymous else {}
+    run.result(data, f"Forgot {', '.join(names)}: erased {erasure}.")
 
 
 def prune(
     run: GalleryRun,
     older_than: Annotated[
-        str | None, typer.Option(help="Such as 12h or 30d. Default: the config's retention.")
+        str | None, typer.Option(help="Such as 12h, 30d or 6mo. Default: the config's retention.")
     ] = None,
     yes: Yes = False,
+    routine: Annotated[
+        bool,
+        typer.Option(
+            "--routine", help="For a scheduler: do not ask, and hold as the service does."
+        ),
+    ] = False,
 ) -> None:
     """Erase old observations, and people left with none."""
-    from ..config import parse_duration
+    from ..config import parse_erasing_duration
 
-    age = parse_duration(older_than) if older_than else run.config.retention
+    age = run.config.retention if older_than is None else parse_erasing_duration(older_than)
     if age is None:
         raise ConfigError("say how old with --older-than, or set retention in the config")
     with run.roster() as roster:
-        if count := roster.prune(age, dry_run=True):
-            run.confirm(f"Erase {count} observation(s) for good?", yes)
-            count = roster.prune(age)
-    run.result({"erased": count}, f"Erased {count} observation(s).")
+        if (due := roster.older(age)).observations:
+            run.confirm(f"Erase for good: {due}?", yes or routine)
+        count = roster.prune(age, routine=routine) if due.observations or routine else 0
+    run.result({"erased": count}, f"Erased {replace(due, observations=count)}.")
 
 
 def export(run: GalleryRun, file: Path) -> None:
@@ -142,7 +160,8 @@ def reindex(
     """Rebuild templates after a cue, its options or its weights have changed."""
     with run.gallery() as gallery:
         if drop_unkept:
-            run.confirm("Erase outdated templates of which no observation was kept?", yes)
+            question = "Erase outdated templates that cannot be rebuilt, and people left with none?"
+            run.confirm(question, yes)
         with run.progress("Reindexing") as progress:
             done = gallery.reindex(
                 everything=everything,
@@ -151,6 +170,8 @@ def reindex(
                 progress=progress,
             )
     dropped = f" Erased the outdated templates of {done.not_kept}." if done.not_kept else ""
+    if done.erased:
+        dropped += f" Erased {len(done.erased)} people, to enroll again: {', '.join(done.erased)}."
     run.result(asdict(done), f"Rebuilt the templates of {done.rebuilt} observation(s).{dropped}")
 
 

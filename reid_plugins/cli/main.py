@@ -17,6 +17,7 @@ from ..errors import ConfigError, ReidError, explain
 from ..host import Host
 from . import evaluating, gallery, matching, models, plugins, serving, watching
 from .run import GalleryRun, Run, printable
+from .streams import forgiving
 
 _COMMON = {
     "location": (
@@ -109,8 +110,6 @@ def _with_common_options(function: Callable[..., None], host: Host) -> Callable[
             if run.config_file:
                 run.config  # noqa: B018 - a broken file is an error even where it is not needed
             function(run, **values)
-        except BrokenPipeError:
-            raise
         except (ReidError, OSError, MemoryError) as error:
             file = getattr(error, "filename", None)
             run.notice(f"error: {f'{file}: ' if file else ''}{explain(error)}")
@@ -130,7 +129,7 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = forgiving(sys.stdout), forgiving(sys.stderr)
     # Imports and bulk work make many objects and hardly any cycles.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

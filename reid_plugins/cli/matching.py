@@ -85,23 +85,28 @@ def identify(
     calibration: Lens = None,
 ) -> None:
     """Say who each probe is, and on what evidence."""
+    from ..gallery.api import read_options
+
     hints = hints_of(camera, time, body, kind, sensor, floor, detector, calibration)
     with run.gallery() as gallery, run.progress("Identifying") as progress:
+        options = read_options(hints)
+        gallery.pipeline.reader.check_outputs([(report, "HTML")], paths, options)
         matches: Iterable[Match] = gallery.identify_many(
             paths, top=top, rerank=rerank, on_error=run.failed, progress=progress, **hints
         )
         if report:
-            from ..files import write_private
-            from ..gallery.api import read_options
+            from ..io.outputs import write_private
             from ..reports.matches import match_page
 
             matches = list(matches)
-            read, options = gallery.pipeline.reader.read_everyone, read_options(hints)
+            read = gallery.pipeline.reader.read_everyone
             people_in = functools.lru_cache(1)(lambda path: read(path, options, lambda error: None))
             seen = ((p, m) for m in matches for p in people_in(m.source) if p.body == m.body)
             write_private(report, match_page(gallery, seen).encode())
         for match in matches:
             show_match(run, match)
+            if not run.has_reader:
+                break
 
 
 def describe(
@@ -127,6 +132,8 @@ def describe(
             print(pipeline.template_set(item).model_dump_json(), flush=True)
         except InputError as error:
             run.failed(error)
+        if not run.has_reader:
+            break
 
 
 def show_match(run: Run, match: Match) -> None:
@@ -161,17 +168,19 @@ def draw(
     """Draw what each cue sees: parts and features, the gait energy image, the face, the mesh."""
     from urllib.parse import quote
 
-    from ..files import write_private
     from ..gallery.api import read_options
+    from ..io.outputs import write_private
     from ..pipeline import Pipeline
     from ..reading.images import encode_png
 
     pipeline, files = Pipeline(run.config, host=run.host), {}
+    paths = {cue: out / f"{quote(cue.name, safe='')}.png" for cue in pipeline.cues}
+    pipeline.reader.check_outputs([(path, "PNG") for path in paths.values()], [source])
     observation = pipeline.observe(source, read_options(hints_of(body=body, kind=kind)))
-    for cue in pipeline.cues:
+    for cue, path in paths.items():
         if (picture := cue.draw(observation)) is not None:
-            files[cue.name] = str(out / f"{quote(cue.name, safe='')}.png")
-            write_private(files[cue.name], encode_png(picture))
+            write_private(path, encode_png(picture))
+            files[cue.name] = str(path)
     if not files:
         raise InputError(f"{observation.source}: no cue has anything to draw; try --preset sdalf")
     run.result(files, "\n".join(f"Wrote {file}." for file in files.values()))

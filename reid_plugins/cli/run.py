@@ -13,6 +13,7 @@ import typer
 
 from ..errors import ReidError
 from ..host import Host
+from .streams import is_read
 
 if TYPE_CHECKING:
     from ..cluster import Cluster
@@ -42,6 +43,11 @@ class Run:
 
         return load_config(self.config_file, self.preset)
 
+    @property
+    def has_reader(self) -> bool:
+        """False once standard output is closed, as by `head`: work that only prints may stop."""
+        return is_read(sys.stdout)
+
     def notice(self, text: str) -> None:
         print(printable(text), file=sys.stderr)
 
@@ -59,6 +65,7 @@ class Run:
             print(printable(text))
         if len(table) > 1:
             _print_table(table)
+        sys.stdout.flush()
 
     def confirm(self, question: str, yes: bool) -> None:
         if not yes:

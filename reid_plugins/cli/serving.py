@@ -2,7 +2,6 @@
 
 import enum
 import ipaddress
-import sys
 from typing import Annotated
 
 import typer
@@ -49,7 +48,6 @@ def serve(
         run.result(
             {"url": url, "tokens": tokens}, "\n".join([*lines, f"Serving {gallery.label} at {url}"])
         )
-        sys.stdout.flush()
         running.run(app, listener)
 
 

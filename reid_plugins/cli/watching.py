@@ -80,6 +80,9 @@ def watch(
                 *feeds, tracks=tracks, stop=stop, on_error=run.failed, cluster=cluster
             ):
                 run.result(event.to_dict(), _line(event))
+                # Recordings are finished for the gallery and the files; a camera has no end.
+                if not run.has_reader and any(map(gallery.pipeline.reader.is_live, sources)):
+                    stop.set()
 
 
 def _offer_a_model(run: GalleryRun, detectors: "Detectors") -> None:
@@ -144,7 +147,8 @@ def search(
     kind: As = Kind.crop,
 ) -> None:
     """List where and when a person was seen."""
-    from ..files import write_private
+    from ..io.output_checks import Format, check_outputs
+    from ..io.outputs import write_private
     from ..reading.images import encode_png
     from ..reports.sightings import sightings_page
 
@@ -157,12 +161,15 @@ def search(
             is_match = found.match.decision == "match"
         else:
             seen, is_match = [(who, None, sighting) for sighting in roster.sightings(who)], True
+        files = {s.id: pictures / f"{s.id}.png" for *_, s in seen} if pictures else {}
+        outputs: list[tuple[Path | None, Format]] = [(each, "PNG") for each in files.values()]
+        check_outputs([*outputs, (report, "HTML")], [who, run.config_file])
         rows, images = [], []
         for identity, evidence, sighting in seen:
             images.append(roster.picture(sighting) if pictures or report else None)
             file = None
             if pictures and images[-1] is not None:
-                write_private(file := pictures / f"{sighting.id}.png", encode_png(images[-1]))
+                write_private(file := files[sighting.id], encode_png(images[-1]))
             extra = {"time": when(sighting.time), "picture": file and str(file)}
             rows.append(
                 {"identity": identity, "match": is_match, "evidence": evidence}

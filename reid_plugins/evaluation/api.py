@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..config import ConfigSource
-from ..contracts.dataset import Dataset
+from ..contracts.dataset import Dataset, Source
 from ..errors import ConfigError, InputError, ReidError, explain
-from ..files import write_private
 from ..host import Host
+from ..io.outputs import FilePath, write_private
 from ..matching.site import SiteCalibration
 from ..pipeline import OnError, Pipeline, Progress, raise_error
 from .calibrating import calibrate
@@ -17,8 +17,6 @@ from .described import DescribedSet
 from .open_set import OpenSet, halves
 from .ranking import TrialRunner, summarise
 from .score_files import score_writer
-
-FilePath = str | os.PathLike[str]
 
 
 def load_dataset(host: Host, name: str, path: FilePath) -> Dataset:
@@ -55,8 +53,11 @@ def evaluate(
     `report` is an HTML page to write, and `scores` a CSV of the first trial's partial scores.
     """
     pipeline = Pipeline(config, preset, host)
+    inputs: list[Source] = []
     if isinstance(dataset, str):
-        dataset = load_dataset(pipeline.host, dataset, path)
+        dataset, inputs = load_dataset(pipeline.host, dataset, path), [path]
+    inputs += [each.source for each in dataset.samples]
+    pipeline.reader.check_outputs([(report, "HTML"), (scores, "CSV")], inputs)
     described = DescribedSet.read(pipeline, dataset, on_error, progress)
     site = calibration or SiteCalibration()
     runner = TrialRunner(described, site, rerank, leave_out=bool(report))

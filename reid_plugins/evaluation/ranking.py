@@ -11,6 +11,7 @@ from ..contracts.arrays import Floats
 from ..contracts.dataset import Trial
 from ..contracts.template import Template
 from ..errors import InputError
+from ..matching.fusing import Fused
 from ..matching.site import SiteCalibration
 from .described import DescribedSet, in_batches
 from .metrics import Ranking, rank
@@ -72,12 +73,10 @@ class TrialRunner:
         if self.rerank:
             matcher.rerank_for(described.take(probes))
         for batch in in_batches(probes, matcher):
-            scores = matcher.score(described.take(batch)).scores
+            scores = matcher.score(described.take(batch), self.rerank).scores
             fused = matcher.panel.fuse(len(batch), scores)
             order = matcher.order(fused)
-            known = {
-                name: each.score for name, each in zip(fused.cues, fused.partials, strict=False)
-            }
+            known = _scores_of(fused)
             people = described.people[batch], described.people[entries]
             cameras = (described.cameras[batch], described.cameras[entries]) if by_camera else ()
             outcome.parts[FUSED].append(rank(order, *people, *cameras))
@@ -90,9 +89,16 @@ class TrialRunner:
                     outcome.without[name].append(rank(rest, *people, *cameras))
             rivals = np.where(people[0][:, None] == people[1], -np.inf, order).argmax(axis=1)
             outcome.probes += batch
+            if self.rerank and (on_scores or self.leave_out):
+                # What is written beside a name must be that person's own.
+                fused = matcher.panel.fuse(len(batch), matcher.score(described.take(batch)).scores)
             outcome.rivals += [(entries[c], fused.total[row, c]) for row, c in enumerate(rivals)]
             if on_scores:
-                on_scores(batch, entries, known)
+                on_scores(batch, entries, _scores_of(fused))
+
+
+def _scores_of(fused: Fused) -> dict[str, Floats]:
+    return {name: each.score for name, each in zip(fused.cues, fused.partials, strict=False)}
 
 
 def summarise(described: DescribedSet, outcomes: Mapping[str, Outcome]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..contracts.arrays import Floats
 from ..errors import InputError
+from ..io.outputs import replacing
 from ..io.spreadsheets import ACTIVE, as_text, csv_writer
 from ..reading.tables import read_columns, to_numbers
 from .described import DescribedSet
@@ -53,7 +54,7 @@ def score_writer(path: str | os.PathLike[str], described: DescribedSet) -> Itera
                     if not math.isnan(score)
                 )
 
-    with csv_writer(path) as writer:
+    with replacing(path) as partial, csv_writer(partial) as writer:
         writer.writerow((*COLUMNS, "truth"))
         yield write
 

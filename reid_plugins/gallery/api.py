@@ -1,19 +1,20 @@
 """The Python API: open a gallery, enroll, identify."""
 
 import itertools
+import logging
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from datetime import datetime
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from ..config import ConfigSource
 from ..contracts.dataset import Source
 from ..contracts.sensor import ImageKind, ReadOptions
 from ..contracts.template_set import TemplateSet
-from ..errors import ConfigError, InputError
+from ..errors import ConfigError, InputError, NotFoundError, ReidError, StoreError
 from ..evaluation.api import load_dataset
 from ..evaluation.calibrating import Calibrating, calibrate
 from ..evaluation.described import DescribedSet
@@ -22,15 +23,20 @@ from ..matching.matcher import Probe
 from ..matching.result import Match
 from ..parallel import batched
 from ..pipeline import Described, Job, OnError, Pipeline, Progress, raise_error
+from ..times import Moment, seconds_of
+from ..watching.cameras import with_cameras
 from ..watching.events import Event
 from ..watching.feeds import Feed
 from ..workflows.upgrade import upgrade
 from . import enrolling
 from .calibrating import described_gallery, with_camera
 from .database import Database
+from .doubles import anonymous_doubles
 from .enrolling import Enrollment, Reindexing
 from .finder import Finder
+from .leftovers import remove_leftovers
 from .names import anonymous_name, clean_name
+from .retention import RetentionHeldError
 from .roster import Roster
 from .searching import Search, search
 from .sent import check_sent
@@ -39,6 +45,7 @@ from .visits import Visits
 if TYPE_CHECKING:
     from ..cluster import Cluster
 
+log = logging.getLogger(__name__)
 _PROBES_A_BATCH = 128
 
 
@@ -46,7 +53,7 @@ class Hints(TypedDict, total=False):
     """What the caller knows about the inputs; see `ReadOptions`."""
 
     camera: str | None
-    time: datetime | float | None
+    time: Moment | None
     body: str | None
     kind: ImageKind
     sensor: str | None
@@ -85,6 +92,7 @@ class Gallery(Roster):
         self._references = Finder(self._database, self.pipeline)
         self._sightings = Finder(self._database, self.pipeline, sightings=True)
         self._visits = Visits(self._database, self.pipeline.config.watch.anonymous_for)
+        self._why_held: str | None = None
 
     def enroll(
         self,
@@ -176,14 +184,25 @@ class Gallery(Roster):
         However it ends, also by `stop` or by closing the iterator, open tracks are stored.
         On a `cluster` they are left to a rerun, which passes over finished recordings.
         """
+        from ..watching.outputs import check_outputs, folders_of
         from ..watching.watcher import watch
 
         feeds = [each if isinstance(each, Feed) else Feed(each) for each in sources]
+        check_outputs(self.pipeline.reader, feeds, tracks)
         # An outdated gallery is an error before the first frame, not at the first person.
         self._references.prepare()
         parts = self.pipeline, self._references, self._visits, self.journal
-        stop, place = stop or threading.Event(), self._database.backend.place
-        return watch(*parts, feeds, stop, on_error, cluster, tracks, place)
+        named = with_cameras(feeds, self._visits)
+
+        def events() -> Iterator[Event]:
+            with ExitStack() as stack:
+                for folder in folders_of(feeds, tracks):
+                    stack.enter_context(self.writing_in(folder))
+                yield from watch(
+                    *parts, named, stop or threading.Event(), on_error, cluster, tracks
+                )
+
+        return events()
 
     def search(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Search:
         """Where and when the person in a photo or clip was seen. By name, use `sightings`."""
@@ -244,10 +263,16 @@ class Gallery(Roster):
         Counts the observations that retention took.
         """
         self._database.expire()
-        age = self.pipeline.config.retention
-        count = self.prune(age, routine=True) if age else 0
+        age, count, said = self.pipeline.config.retention, 0, self._why_held
+        try:
+            count, self._why_held = self.prune(age, routine=True) if age else 0, None
+        except RetentionHeldError as error:
+            self._why_held = str(error)
+            if self._why_held != said:
+                log.warning("%s", error)
         self.journal.drop_old_events()
         self._database.finish_erasures()
+        remove_leftovers(self._database)
         return count
 
     def refresh(self) -> None:
@@ -257,6 +282,16 @@ class Gallery(Roster):
 
     def _before_import(self, source: Database) -> None:
         upgrade(source, self.pipeline, None, may_change=False)
+
+    def _anonymous_doubles(self, names: Sequence[str]) -> Collection[str]:
+        try:
+            return anonymous_doubles(self._database, self._sightings, names)
+        except (NotFoundError, StoreError):
+            raise
+        except ReidError as error:
+            # Nothing may stand in the way of an erasure.
+            log.warning("anonymous ids are not searched for this person, and expire: %s", error)
+            return ()
 
     def _matches(
         self, items: Iterable[Described[str]], top: int, rerank: bool = False
@@ -297,7 +332,7 @@ class Gallery(Roster):
 def read_options(hints: Hints) -> ReadOptions:
     when, camera = hints.get("time"), hints.get("camera")
     cleaned = {
-        "time": when.timestamp() if isinstance(when, datetime) else when,
+        "time": None if when is None else seconds_of(when),
         "camera": None if camera is None else clean_name(str(camera), "camera name"),
     }
     if hints.get("kind", "crop") not in ("crop", "face", "silhouette"):

@@ -30,16 +30,18 @@ def described_gallery(
     """
     store.current_kinds(connection, pipeline.cues)
     person, is_reference = observations.c["person_id", "is_reference"]
-    repeated = sa.select(person).where(is_reference).group_by(person).having(sa.func.count() > 1)
+    contents = sa.func.count(observations.c.digest.distinct())
+    repeated = sa.select(person).where(is_reference).group_by(person).having(contents > 1)
     chosen = connection.scalars(repeated.order_by(person.desc()).limit(_MOST_PEOPLE)).all()
     look_alikes = sa.select(observations.c.id).join(reviews).where(~reviews.c.is_same)
     look_alikes = look_alikes.where(store.among(reviews.c.person_id, chosen), person.not_in(chosen))
     rejected = set(
         connection.scalars(look_alikes.order_by(reviews.c.id.desc()).limit(_MOST_PEOPLE))
     )
-    is_wanted = store.among(person, chosen) & is_reference | store.among(
-        observations.c.id, rejected
-    )
+    # A picture that was enrolled at two times would pass for a perfect match.
+    firsts = sa.select(sa.func.min(observations.c.id)).group_by(person, observations.c.digest)
+    firsts = firsts.where(store.among(person, chosen), is_reference).correlate(None)
+    is_wanted = observations.c.id.in_(firsts) | store.among(observations.c.id, rejected)
     query = sa.select(observations, templates).join(templates)
     query = query.where(is_wanted, templates.c.data.is_not(None))
     results: dict[int, dict[str, Description]] = defaultdict(dict)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from ..errors import ConfigError, GalleryError, StoreError, explain
 from . import schema
+from .erasing import erase_people
 from .index.files import sweep
 from .postgres import Postgres
 from .schema import revision
@@ -104,7 +106,9 @@ class Database:
             due = connection.scalar(sa.select(schema.people.c.id).where(is_due).limit(1))
         if due is not None and self.is_writable:
             with self.erasing(routine=True) as connection:
-                connection.execute(schema.people.delete().where(is_due))
+                erasure = erase_people(connection, is_due)
+            if erasure.anonymous:
+                log.warning("%s: erased what had expired: %s", self.label, erasure)
 
     def finish_erasures(self) -> None:
         """Those that were put off or interrupted. Reading goes on where it cannot be done."""
@@ -144,9 +148,10 @@ class Database:
                 sweep(connection, self.backend.index_folder)
 
     @contextmanager
-    def _connection(self, first_statement: str) -> Iterator[sa.Connection]:
+    def _connection(self, *first_statements: str) -> Iterator[sa.Connection]:
         with self.blamed(), self.backend.engine.begin() as connection:
-            connection.exec_driver_sql(first_statement)
+            for statement in first_statements:
+                connection.exec_driver_sql(statement)
             yield connection
 
     @contextmanager
@@ -177,12 +182,14 @@ class Database:
         from alembic import command
         from alembic.config import Config
 
-        with _migrating, self._connection(self.backend.begin_migrating) as connection:
+        with _migrating, self._connection(*self.backend.begin_migrating) as connection:
             if isinstance(self.backend, Sqlite) and self._format(connection) is None:
                 self.backend.claim()
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", f"{__package__}:migrations")
             command.upgrade(config, schema.FORMAT_VERSION)
+        # The connection that migrated has other settings.
+        self.backend.engine.dispose()
 
     def _format(self, connection: sa.Connection) -> str | None:
         tables = sa.inspect(connection).get_table_names()
@@ -217,6 +224,9 @@ def set_setting(connection: sa.Connection, key: str, value: object) -> None:
 
 def _backend(location: str, create: bool) -> Sqlite | Postgres:
     scheme, is_url, _ = location.partition("://")
+    if not is_url and (mistyped := re.match(r"(postgres(ql)?|sqlite):", location)):
+        # Else a folder would be made, with the password in its name.
+        raise ConfigError(f"a gallery's address starts with {mistyped[0]}//")
     if not is_url or scheme == "sqlite":
         return Sqlite(location, create)
     if scheme in ("postgres", "postgresql", "postgresql+psycopg"):

@@ -18,14 +18,16 @@ from ..pipeline import Described, Job, OnError, Pipeline, Progress, batches_of
 from ..reading.folders import file_of
 from . import store
 from .database import Database
+from .erasing import erase_the_unfindable
+from .names import is_anonymous_name
 from .packing import pack_observation, pack_template, unpack_observation
-from .schema import kept, observations, templates
+from .schema import kept, observations, people, templates
 
 if TYPE_CHECKING:
     from ..cluster import Cluster
 
 Item = TypeVar("Item")
-_Task = tuple[Sequence[Job[str]], set[tuple[str, ...]], float]
+_Task = tuple[Sequence[Job[str]], dict[tuple[str, str], list[store.Made]], float]
 """Jobs, what the gallery already has of their people, and the time."""
 _COMMIT_SECONDS = 1.0
 _COMMIT_ITEMS = 500
@@ -44,6 +46,8 @@ class Reindexing:
     rebuilt: int
     not_kept: int
     """Observations that needed it but of which nothing was kept."""
+    erased: Sequence[str] = ()
+    """The people of whom that left nothing to match against."""
 
 
 def enroll(
@@ -58,6 +62,15 @@ def enroll(
     now, failures = time.time(), list[InputError]()
     with database.reading() as connection:
         store.current_kinds(connection, pipeline.cues)
+        is_anonymous = people.c.expires.is_not(None)
+        anonymous = {job.tag for job in jobs if is_anonymous_name(job.tag)}
+        lapsing = sa.select(people.c.name).where(is_anonymous, people.c.name.in_(anonymous))
+        anonymous = set(connection.scalars(lapsing))
+    failures += [
+        InputError(f"'{name}' is an anonymous id, which expires: rename it, then enroll that name")
+        for name in sorted(anonymous)
+    ]
+    jobs = [job for job in jobs if job.tag not in anonymous]
 
     def task(own: Sequence[Job[str]]) -> _Task:
         with database.reading() as connection:
@@ -76,7 +89,7 @@ def enroll(
 
     def commit(records: Sequence[store.Record]) -> int:
         with database.writing() as connection:
-            return store.add(connection, records)
+            return store.add(connection, records).added
 
     stored, names, commits = 0, set(), list[Future[int]]()
     # Beside the describing, which would otherwise wait for the disk.
@@ -99,14 +112,18 @@ def enroll(
 def _records(
     pipeline: Pipeline, task: _Task, progress: Progress | None = None
 ) -> Iterator[store.Record | InputError]:
-    jobs, known, now = task
-    present, failures = {row[:2] for row in known}, list[InputError]()
+    (jobs, known, now), failures = task, list[InputError]()
+
+    def made_of(item: Described[str]) -> set[tuple[str, str]]:
+        """The cues and fingerprints that the gallery has of it, at this camera and time."""
+        seen, earlier = item.observation, known.get((item.tag, item.digest), ())
+        return {each[:2] for each in earlier if store.is_repeat(seen.camera, seen.time, each)}
 
     def is_new(item: Described[str], cue: ActiveCue) -> bool:
-        return (item.tag, item.digest, cue.name, cue.fingerprint) not in known
+        return (cue.name, cue.fingerprint) not in made_of(item)
 
     for item in pipeline.run(jobs, failures.append, progress, is_new):
-        is_present = (item.tag, item.digest) in present
+        is_present = bool(made_of(item))
         error = None if is_present else item.uselessness()
         yield error or record_of(item, pipeline, now, keep=not is_present)
     yield from failures
@@ -125,6 +142,7 @@ def record_of(
         source=file_of(observation.source),
         kept=pack_observation(observation) if keep and not item.sent else None,
         templates=_columns(item, pipeline.cues),
+        is_dated=observation.time is not None,
     )
 
 
@@ -175,10 +193,14 @@ def reindex(
         with database.writing() as connection:
             store.put_templates(connection, dict(batch))
         rebuilt += len(batch)
-    if not_kept:
-        with database.erasing() as connection:
-            connection.execute(templates.delete().where(store.is_stranded(pipeline.cues)))
-    return Reindexing(rebuilt, not_kept)
+    if not not_kept:
+        return Reindexing(rebuilt, 0)
+    with database.erasing() as connection:
+        is_stranded = store.is_stranded(pipeline.cues)
+        owners = sa.select(observations.c.person_id).join(templates).where(is_stranded)
+        persons = set(connection.scalars(owners))
+        connection.execute(templates.delete().where(is_stranded))
+        return Reindexing(rebuilt, not_kept, erase_the_unfindable(connection, persons))
 
 
 def _columns(item: Described[Any], cues: Sequence[ActiveCue]) -> dict[str, dict[str, Any]]:

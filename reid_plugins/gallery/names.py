@@ -1,5 +1,6 @@
 """People's names, and finding people by them."""
 
+import re
 import unicodedata
 
 import sqlalchemy as sa
@@ -22,6 +23,10 @@ def clean_name(name: str, what: str = "name") -> str:
 
 def anonymous_name(digest: str) -> str:
     return f"anonymous-{digest[:10]}"
+
+
+def is_anonymous_name(name: str) -> bool:
+    return bool(re.fullmatch("anonymous-[0-9a-f]{10}", name))
 
 
 def find(connection: sa.Connection, name: str) -> int | None:

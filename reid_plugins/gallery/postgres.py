@@ -9,7 +9,10 @@ from ..errors import ConfigError
 from ..extras import import_extra
 from ..reading.addresses import without_secrets
 
-_REWRITTEN = "people observations kept templates vectors reviews events".split()  # noqa: SIM905
+_REWRITTEN = (
+    *("people", "identities", "observations", "kept", "templates", "vectors"),
+    *("reviews", "events", "cameras", "settings"),
+)
 _PASS_GATE = "LOCK revision IN ACCESS SHARE MODE"
 
 
@@ -19,7 +22,7 @@ class Postgres:
     begin_reading = f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PASS_GATE}"
     begin_writing = _PASS_GATE
     begin_looking = "SET TRANSACTION READ ONLY"
-    begin_migrating = "SELECT pg_advisory_xact_lock(hashtext('reid-plugins'))"
+    begin_migrating = ("SELECT pg_advisory_xact_lock(hashtext('reid-plugins'))",)
 
     def __init__(self, location: str) -> None:
         psycopg = import_extra("psycopg", "postgres")

@@ -1,4 +1,4 @@
-"""Moving observations from one person to another."""
+"""Naming people, and moving observations from one person to another."""
 
 from collections.abc import Collection
 
@@ -6,19 +6,28 @@ import sqlalchemy as sa
 
 from ..errors import GalleryError, NotFoundError
 from . import store
-from .names import id_of
-from .schema import audit, events, observations, people, reviews
+from .schema import audit, events, identities, observations, people, reviews, templates
+
+
+def rename(connection: sa.Connection, person: int, name: str) -> None:
+    """An anonymous person no longer expires."""
+    connection.execute(people.update().filter_by(id=person).values(name=name, expires=None))
+    ensure_reference(connection, person)
 
 
 def merge(connection: sa.Connection, source: int, target: int) -> None:
+    """`source` goes. The target keeps its name, and lasts as long as either would have."""
+    ends = sa.select(people.c.expires).where(people.c.id.in_([source, target]))
+    expires = max(connection.scalars(ends), key=lambda end: float("inf") if end is None else end)
     other = observations.alias()
-    shared = observations.c.digest.in_(sa.select(other.c.digest).filter_by(person_id=target))
-    move = observations.update().filter_by(person_id=source).where(~shared)
+    is_repeat = sa.exists().where(other.c.person_id == target, store.repeats(observations, other))
+    # A reference is kept even where the target has the same picture as a mere sighting.
+    is_repeat = is_repeat.where(other.c.is_reference | ~observations.c.is_reference)
+    move = observations.update().filter_by(person_id=source).where(~is_repeat)
     connection.execute(move.values(person_id=target))
-    for column in (reviews.c.person_id, events.c.person_id, audit.c.person):
+    for column in (reviews.c.person_id, events.c.person_id, identities.c.person_id, audit.c.person):
         connection.execute(column.table.update().where(column == source).values({column: target}))
-    if connection.scalar(sa.select(people.c.expires).filter_by(id=source)) is None:
-        connection.execute(people.update().filter_by(id=target).values(expires=None))
+    connection.execute(people.update().filter_by(id=target).values(expires=expires))
     connection.execute(people.delete().filter_by(id=source))
 
 
@@ -28,8 +37,7 @@ def split(connection: sa.Connection, source: int, moved: Collection[int], new_na
         raise NotFoundError(f"sighting {min(strays)} is not this person's")
     if not 0 < len(set(moved)) < len(own):
         raise GalleryError("choose some of the person's sightings, but not all: that is a rename")
-    connection.execute(people.insert().values(name=new_name))
-    target = id_of(connection, new_name)
+    target = store.add_people(connection, {new_name: None})[new_name]
     move = observations.update().where(store.among(observations.c.id, moved))
     connection.execute(move.values(person_id=target))
     undone = reviews.update().where(store.among(reviews.c.observation_id, moved))
@@ -39,8 +47,10 @@ def split(connection: sa.Connection, source: int, moved: Collection[int], new_na
 
 
 def ensure_reference(connection: sa.Connection, person: int) -> None:
-    """Someone with none could never be matched."""
-    query = sa.select(*observations.c["id", "is_reference"]).filter_by(person_id=person)
-    best = query.order_by(observations.c.is_reference.desc(), observations.c.id).limit(1)
-    if not (first := connection.execute(best).one()).is_reference:
+    """Someone with none could never be matched, so their latest sighting becomes one."""
+    id_, is_reference, time = observations.c["id", "is_reference", "time"]
+    has_template = sa.exists().where(templates.c.observation_id == id_, templates.c.written >= 0)
+    query = sa.select(id_, is_reference).filter_by(person_id=person).where(has_template)
+    best = connection.execute(query.order_by(*map(sa.desc, (is_reference, time, id_))).limit(1))
+    if (first := best.first()) and not first.is_reference:
         store.promote(connection, [first.id])

@@ -87,11 +87,10 @@ def ask(connection: sa.Connection, sighting: int, candidates: Sequence[Candidate
             )
 
 
-def probes_held_for(connection: sa.Connection, persons: Sequence[int]) -> list[int]:
-    """The anonymous ids that exist only because a probe may show one of these people."""
+def waiting_on(connection: sa.Connection, persons: Sequence[int]) -> list[int]:
+    """The anonymous ids with a probe or a track that waits for a verdict on one of these people."""
     query = sa.select(people.c.id).select_from(_with_owners).where(_is_open)
-    query = query.where(store.among(reviews.c.person_id, persons), ~observations.c.is_reference)
-    return list(connection.scalars(query))
+    return list(connection.scalars(query.where(store.among(reviews.c.person_id, persons))))
 
 
 def _judge(connection: sa.Connection, sighting: int, name: str, is_same: bool) -> tuple[int, int]:

@@ -4,8 +4,8 @@ import logging
 import os
 import time
 from collections import defaultdict
-from collections.abc import Collection
-from contextlib import closing
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -14,16 +14,20 @@ from typing import Self
 import sqlalchemy as sa
 
 from ..contracts.arrays import Image
-from ..errors import ConfigError, GalleryError, explain
-from ..files import replacing
+from ..errors import ConfigError, GalleryError, InputError, explain
+from ..io.output_checks import check_suffix
+from ..io.outputs import replacing
 from ..matching.site import SiteCalibration
 from . import regrouping, store
-from .database import Database, get_setting, set_setting
+from .database import Database, get_setting, set_setting, state_of
+from .erasing import Erasure, erase_older, erase_people
 from .journal import Journal, add_entries
-from .names import clean_name, find, id_of
+from .leftovers import remove_leftovers, writing_in
+from .names import clean_name, find, id_of, is_anonymous_name
 from .packing import unpack_observation
-from .reviews import Reviews, probes_held_for
-from .schema import kept, observations, people, templates
+from .retention import check_routine
+from .reviews import Reviews, waiting_on
+from .schema import kept, observations, people, revision, templates
 from .tokens import Tokens
 from .transfer import absorb
 
@@ -69,6 +73,7 @@ class Roster:
         self.tokens = Tokens(database)
         database.expire()
         database.finish_erasures()
+        remove_leftovers(database)
 
     def __enter__(self) -> Self:
         return self
@@ -142,71 +147,114 @@ class Roster:
             set_setting(connection, CALIBRATION, site.model_dump() if site else None)
 
     def rename(self, name: str, new_name: str) -> None:
-        """An anonymous person who is given a name no longer expires."""
+        """An anonymous person who is given a name no longer expires. Their id is not a name."""
         new_name = clean_name(new_name)
+        with self._database.reading() as connection:
+            if id_of(connection, name) == find(connection, new_name):
+                return
+        _check_not_anonymous(new_name)
         with self._database.erasing(routine=True) as connection:
             person = id_of(connection, name)
-            if find(connection, new_name) not in (None, person):
+            if find(connection, new_name):
                 raise GalleryError(f"'{new_name}' is already enrolled: merge joins two people")
-            connection.execute(
-                people.update().filter_by(id=person).values(name=new_name, expires=None)
-            )
-            regrouping.ensure_reference(connection, person)
+            regrouping.rename(connection, person, new_name)
 
-    def merge(self, name: str, into: str) -> None:
-        """Give all of one person's observations to another."""
+    def merge(self, name: str, into: str) -> str:
+        """Make two people one, and give their name: `into`, unless only that is anonymous."""
         with self._database.erasing(routine=True) as connection:
             source, target = id_of(connection, name), id_of(connection, into)
             if source == target:
                 raise GalleryError(f"cannot merge '{name}' into itself")
+            is_named = sa.select(people.c.expires.is_(None))
+            named = [connection.scalar(is_named.filter_by(id=each)) for each in (source, target)]
+            if named == [True, False]:
+                source, target, into = target, source, name
             regrouping.merge(connection, source, target)
+        return clean_name(into)
 
     def split(self, name: str, sightings: Collection[int], new_name: str) -> None:
         """Make a new person of some of a person's sightings, given by their ids."""
-        new_name = clean_name(new_name)
+        _check_not_anonymous(new_name := clean_name(new_name))
         with self._database.erasing(routine=True) as connection:
             if find(connection, new_name):
                 raise GalleryError(f"'{new_name}' is already enrolled: split, then merge")
             regrouping.split(connection, id_of(connection, name), sightings, new_name)
 
-    def forget(self, *names: str, actor: str | None = None) -> None:
-        """Erase these people, and their bytes from the files. An `actor` goes in the audit log."""
-        with self._database.erasing() as connection:
+    def forget(self, *names: str, actor: str | None = None, dry_run: bool = False) -> Erasure:
+        """Erase these people from the files, with the anonymous ids that may be them.
+
+        An `actor` goes in the audit log.
+        """
+        doubles = self._anonymous_doubles([clean_name(name) for name in names])
+        with self._database.reading() if dry_run else self._database.erasing() as connection:
             persons = [id_of(connection, name) for name in names]
+            others = [each for name in doubles if (each := find(connection, name))]
+            others += waiting_on(connection, persons)
+            erasure = erase_people(connection, store.among(people.c.id, persons + others), dry_run)
+            if dry_run:
+                return erasure
+            connection.execute(revision.update().values(forgotten=revision.c.number))
             if actor:
-                add_entries(connection, actor, "forget", persons)
-            persons += probes_held_for(connection, persons)
-            connection.execute(people.delete().where(store.among(people.c.id, persons)))
+                add_entries(connection, actor, "forget", persons, str(erasure))
+        remove_leftovers(self._database)
+        return erasure
+
+    def older(self, older_than: timedelta) -> Erasure:
+        """What `prune` would erase."""
+        with self._database.reading() as connection:
+            return erase_older(connection, time.time() - older_than.total_seconds(), dry_run=True)
 
     def prune(self, older_than: timedelta, *, dry_run: bool = False, routine: bool = False) -> int:
-        """Erase old observations, and people left with none. Counts the observations."""
-        is_old = observations.c.time < time.time() - older_than.total_seconds()
+        """Erase old observations, and people left with none. Counts the observations.
+
+        A `routine` run raises `GalleryError` rather than take most named people by surprise.
+        """
+        now = time.time()
+        cutoff = now - older_than.total_seconds()
+        if routine and not dry_run:
+            check_routine(self._database, older_than, now)
         with self._database.reading() as connection:
-            count = connection.scalar(sa.select(sa.func.count()).where(is_old)) or 0
-        if count and not dry_run:
-            with self._database.erasing(routine=routine) as connection:
-                count = connection.execute(observations.delete().where(is_old)).rowcount
-                is_seen = sa.exists().where(observations.c.person_id == people.c.id)
-                connection.execute(people.delete().where(~is_seen))
-        return count
+            count = connection.scalar(
+                sa.select(sa.func.count()).where(observations.c.time < cutoff)
+            )
+        if dry_run or not count:
+            return count or 0
+        with self._database.erasing(routine=routine) as connection:
+            erasure = erase_older(connection, cutoff)
+        if routine:
+            log.warning("%s: retention erased %s", self.label, erasure)
+        return erasure.observations
+
+    def last_erasures(self) -> tuple[int, int]:
+        """Numbers that change with any erasure or change of names, and with `forget` alone."""
+        with self._database.reading() as connection:
+            return (state := state_of(connection)).erased, state.forgotten
+
+    def writing_in(self, folder: str | os.PathLike[str]) -> AbstractContextManager[None]:
+        """If this process is killed inside, the gallery removes its unfinished files there."""
+        return writing_in(self._database, folder)
 
     def export(self, path: str | os.PathLike[str]) -> int:
         """Write everything to a new file, which is itself a gallery. Counts the observations."""
         if "://" in os.fspath(path):
             raise ConfigError("an export is a file: `import` brings it into a database")
-        if (target := Path(path)).exists():
+        advice = "an export is a gallery, NAME.db. For other programs: `reid gallery list --json`"
+        check_suffix(path, "SQLite", advice)
+        if os.path.lexists(target := Path(path)):
             raise ConfigError(f"{target} already exists: export does not overwrite")
-        with replacing(target) as partial, closing(Database(partial, create=True)) as copy:
+        with (
+            self.writing_in(target.parent),
+            replacing(target) as partial,
+            closing(Database(partial, create=True)) as copy,
+        ):
             copy.label = str(target)
             return absorb(copy, self._database)
 
     def import_from(self, location: str | os.PathLike[str]) -> int:
-        """Add an export or another gallery, all or nothing; people of one name are one.
+        """Add an export or another gallery, all or nothing. Counts the new observations.
 
-        Counts the new observations.
+        People are recognised whatever they are called by now; so are others of the same name.
         """
-        if os.path.isfile(location) and not os.path.getsize(location):
-            raise GalleryError(f"{os.fspath(location)}: the file is empty")
         with closing(Database(location, create=False, only_read=True)) as source:
             if source.backend.place == self._database.backend.place:
                 raise ConfigError(f"{source.label}: cannot import a gallery into itself")
@@ -215,3 +263,12 @@ class Roster:
 
     def _before_import(self, source: Database) -> None:
         """A roster has no cues, so it takes the templates as they are."""
+
+    def _anonymous_doubles(self, names: Sequence[str]) -> Collection[str]:
+        """A roster has no cues to compare people with."""
+        return ()
+
+
+def _check_not_anonymous(name: str) -> None:
+    if is_anonymous_name(name):
+        raise InputError(f"'{name}' is an anonymous id, not a name")

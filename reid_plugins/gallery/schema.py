@@ -13,11 +13,11 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    UniqueConstraint,
+    false,
     text,
 )
 
-FORMAT_VERSION = "2"
+FORMAT_VERSION = "3"
 VERSION_TABLE = "reid_format"
 metadata = MetaData()
 _Long = BigInteger().with_variant(Integer, "sqlite")
@@ -45,7 +45,10 @@ observations = Table(
     # Only references are matched against, so a wrong match cannot attract others.
     Column("is_reference", Boolean, nullable=False),
     Column("source", Text, nullable=False),
-    UniqueConstraint("person_id", "digest"),
+    # False if `time` is only when it was stored, since neither the user nor the file gave one.
+    Column("is_dated", Boolean, nullable=False, server_default=false()),
+    Index("ix_observations_person", "person_id", "digest"),
+    Index("ix_observations_camera", "camera", "time"),
     # Partial in PostgreSQL too; saying so here would import that dialect for every command.
     Index(
         "ix_observations_references",
@@ -94,6 +97,8 @@ revision = Table(
     Column("erased", _Long, nullable=False, server_default="0"),
     Column("rewrite_due", Double),
     Column("rests_until", Double, nullable=False, server_default="0"),
+    # The last one that forgot someone on request.
+    Column("forgotten", _Long, nullable=False, server_default="0"),
 )
 
 
@@ -101,6 +106,22 @@ def _key(name: str, table: str, nullable: bool = False) -> Column[int]:
     target = ForeignKey(f"{table}.id", ondelete="CASCADE")
     return Column(name, target, nullable=nullable, index=True)
 
+
+# A person's lasting id, the same in every export and under any name. A merge keeps both people's.
+identities = Table(
+    "identities",
+    metadata,
+    Column("uid", _Long, primary_key=True, autoincrement=False),
+    _key("person_id", "people"),
+)
+
+# The names that `watch` has given to sources, each with a hash of the source's path or address.
+cameras = Table(
+    "cameras",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("origin", Text, nullable=False),
+)
 
 # An observation that may be of a person; `is_same` is a reviewer's verdict.
 reviews = Table(

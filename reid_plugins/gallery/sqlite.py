@@ -3,22 +3,26 @@
 import os
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 import sqlalchemy as sa
 
-from ..errors import ConfigError, StoreError, explain
+from ..errors import ConfigError, GalleryError, StoreError, explain
+from ..io.output_checks import check_suffix
+from ..io.scratch import scratch_folder
 
 _WAIT_FOR_LOCK_SECONDS = 600
+_SMALLEST_DATABASE_BYTES = 512
 
 
 class Sqlite:
     begin_reading = begin_looking = "BEGIN"
-    begin_writing = begin_migrating = "BEGIN IMMEDIATE"
+    begin_writing = "BEGIN IMMEDIATE"
+    # A table is altered by copying it, and dropping the old one must not cascade.
+    begin_migrating = "PRAGMA foreign_keys = OFF", begin_writing
 
     def __init__(self, location: str, create: bool) -> None:
         path = Path(location.removeprefix("sqlite:///")).expanduser()
@@ -26,11 +30,18 @@ class Sqlite:
         self.label, self.path = str(path), path.resolve()
         self.place = str(self.path)
         self.index_folder = self.path.with_name(f"{self.path.name}.index")
-        self._copy: tempfile.TemporaryDirectory[str] | None = None
-        if create:
-            self._create_private_file()
-        elif not self.path.exists():
-            raise ConfigError(f"{self.label}: no such gallery; `reid enroll` makes one")
+        self._copy: ExitStack | None = None
+        if not os.path.exists(self.path):
+            if not create:
+                raise ConfigError(f"{self.label}: no such gallery; `reid enroll` makes one")
+            check_suffix(path, "SQLite", "call a gallery NAME.db")
+            self._create_blank_database()
+        # SQLite would take it for a new database, and write over what a repair could use.
+        if (size := self.path.stat().st_size) < _SMALLEST_DATABASE_BYTES:
+            raise GalleryError(
+                f"{self.label}: not a gallery, or a damaged one: it holds only {size} bytes. "
+                "It is left as it is; restore a backup, or delete it to start anew"
+            )
         self.engine = sa.create_engine(
             sa.URL.create("sqlite", database=str(self.path)),
             connect_args={"timeout": _WAIT_FOR_LOCK_SECONDS, "isolation_level": None},
@@ -46,7 +57,7 @@ class Sqlite:
     def close(self) -> None:
         self.engine.dispose()
         if self._copy:
-            self._copy.cleanup()
+            self._copy.close()
 
     def check(self, connection: sa.Connection) -> None:
         """A damaged backup could otherwise restore in part, or without end."""
@@ -54,15 +65,15 @@ class Sqlite:
             raise StoreError(f"{self.label}: the file is damaged ({str(verdict).splitlines()[-1]})")
 
     def claim(self) -> None:
-        """An empty file is about to become a gallery."""
+        """A blank database is about to become a gallery."""
         self.path.chmod(0o600)
         shutil.rmtree(self.index_folder, ignore_errors=True)
 
     def copied(self) -> Self:
         """A private copy in its place, for an older format that is to be read but not changed."""
-        folder = tempfile.TemporaryDirectory()
-        copy = type(self)(os.path.join(folder.name, "copy.db"), create=True)
-        copy.label, copy._copy = self.label, folder
+        stack = ExitStack()
+        copy = type(self)(str(stack.enter_context(scratch_folder()) / "copy.db"), create=True)
+        copy.label, copy._copy = self.label, stack
         with closing(sqlite3.connect(self.path)) as old, closing(sqlite3.connect(copy.path)) as new:
             old.backup(new)
         self.close()
@@ -88,13 +99,20 @@ class Sqlite:
         with self.engine.connect() as connection:
             connection.exec_driver_sql("VACUUM")
 
-    def _create_private_file(self) -> None:
+    def _create_blank_database(self) -> None:
+        """It appears whole, so an empty file is never one that is being made."""
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.path.touch(mode=0o600, exist_ok=False)
-        except FileExistsError:
-            pass
-        except OSError as error:
+            with scratch_folder(self.path.parent) as folder:
+                (blank := folder / "blank.db").touch(mode=0o600)
+                with closing(sqlite3.connect(blank)) as connection:
+                    connection.execute("PRAGMA user_version = 0")
+                # A link never replaces what another process has just made, but FAT has none.
+                with suppress(OSError):
+                    os.link(blank, self.path)
+                if not self.path.exists():
+                    blank.rename(self.path)
+        except (OSError, sqlite3.Error) as error:
             raise StoreError(f"{self.label}: {explain(error)}") from None
 
 

@@ -1,5 +1,6 @@
 """Rows in and out: observations with their templates."""
 
+import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,9 +15,10 @@ from ..errors import GalleryError
 from ..matching.scoring import Entries
 from .index import pgvector
 from .packing import unpack_templates
-from .schema import kept, observations, people, revision, templates
+from .schema import identities, kept, observations, people, revision, templates
 
 _PAGE, _TEMPLATES_A_PAGE = 200, 8192
+_OWN_COLUMNS = "digest", "camera", "time", "source", "seconds", "is_reference", "is_dated"
 _NEXT_KIND = sa.text(
     "SELECT fingerprint, cue FROM templates WHERE (fingerprint, cue) >= (:fingerprint, :cue) "
     "ORDER BY fingerprint, cue LIMIT 1"
@@ -54,50 +56,80 @@ class Record:
     is_reference: bool = True
     expires: float | None = None
     """Of the person, if they are anonymous."""
+    is_dated: bool = False
+    """Whether the user or the file gave its time."""
 
 
-def add(connection: sa.Connection, records: Sequence[Record]) -> int:
-    """Store the records; one that is already there only brings its templates. Counts new ones."""
-    expiry = {record.name: record.expires for record in records}
-    names = list(expiry)
-    find_people = sa.select(people.c.name, people.c.id).where(people.c.name.in_(names))
-    present = set(connection.scalars(find_people))
+class Stored(NamedTuple):
+    ids: list[int]
+    """Of each record's observation, new or not."""
+    added: int
+
+
+def is_repeat(camera: str | None, time: float | None, earlier: Any) -> bool:
+    """Whether the content of an `earlier` observation, given again, says nothing new."""
+    return camera in (None, earlier.camera) and time in (None, earlier.time)
+
+
+def repeats(later: sa.FromClause, earlier: sa.FromClause) -> sa.ColumnElement[bool]:
+    """`is_repeat`, between two rows of `observations`."""
+    return sa.and_(
+        later.c.digest == earlier.c.digest,
+        later.c.camera.is_(None) | (later.c.camera == earlier.c.camera),
+        ~later.c.is_dated | (later.c.time == earlier.c.time),
+    )
+
+
+def add_people(connection: sa.Connection, expiry: Mapping[str, float | None]) -> dict[str, int]:
+    """Their ids by name, whether they are new or not. A visit puts an anonymous id's end off."""
+    find = sa.select(people).where(people.c.name.in_(expiry))
+    present = {row.name: row for row in connection.execute(find)}
+    for name, row in present.items():
+        if row.expires is not None and row.expires < (expiry[name] or 0):
+            connection.execute(people.update().filter_by(id=row.id).values(expires=expiry[name]))
     insert(
-        connection, people, [{"name": n, "expires": expiry[n]} for n in names if n not in present]
+        connection, people, [{"name": n, "expires": expiry[n]} for n in expiry if n not in present]
     )
-    # Each visit puts an anonymous person's end off, and enrolling them lifts it.
-    for name in connection.scalars(find_people.where(people.c.expires.is_not(None))).all():
-        is_sooner = sa.true() if expiry[name] is None else people.c.expires < expiry[name]
-        update = people.update().where(people.c.name == name, is_sooner)
-        connection.execute(update.values(expires=expiry[name]))
-    person_ids = {row.name: row.id for row in connection.execute(find_people)}
+    ids = {row.name: row.id for row in connection.execute(find)}
+    new = (id_ for name, id_ in ids.items() if name not in present)
+    insert(connection, identities, [{"uid": secrets.randbits(63), "person_id": i} for i in new])
+    return ids
 
-    keyed: dict[tuple[int, str], Record] = {}
+
+def add(connection: sa.Connection, records: Sequence[Record]) -> Stored:
+    """Store the records; one that is already there only brings its templates."""
+    person_ids = add_people(connection, {record.name: record.expires for record in records})
+    find = sa.select(observations).where(observations.c.digest.in_({r.digest for r in records}))
+
+    def load() -> dict[tuple[int, str], list[Any]]:
+        found = defaultdict(list)
+        for row in connection.execute(find.order_by(observations.c.id)):
+            found[row.person_id, row.digest].append(row)
+        return found
+
+    def earlier(record: Record) -> Any:
+        time, own = record.time if record.is_dated else None, person_ids[record.name]
+        return next(
+            (r for r in held[own, record.digest] if is_repeat(record.camera, time, r)), None
+        )
+
+    held, new = load(), list[Record]()
     for record in records:
-        keyed.setdefault((person_ids[record.name], record.digest), record)
-    find_observations = sa.select(*observations.c["person_id", "digest", "id"]).where(
-        observations.c.digest.in_({record.digest for record in records}),
+        if not earlier(record):
+            held[person_ids[record.name], record.digest].append(record)
+            new.append(record)
+    columns = [{name: getattr(r, name) for name in _OWN_COLUMNS} for r in new]
+    owned = (each | {"person_id": person_ids[r.name]} for each, r in zip(columns, new, strict=True))
+    insert(connection, observations, list(owned))
+    held = load()
+    insert(
+        connection, kept, [{"observation_id": earlier(r).id, "data": r.kept} for r in new if r.kept]
     )
-    old = {(person, digest) for person, digest, _ in connection.execute(find_observations)}
-    new = {key: record for key, record in keyed.items() if key not in old}
-    rows = [
-        {
-            "person_id": person,
-            "digest": digest,
-            "camera": r.camera,
-            "time": r.time,
-            "source": r.source,
-            "seconds": r.seconds,
-            "is_reference": r.is_reference,
-        }
-        for (person, digest), r in new.items()
-    ]
-    insert(connection, observations, rows)
-    ids = {(person, digest): id_ for person, digest, id_ in connection.execute(find_observations)}
-    copies = [{"observation_id": ids[key], "data": r.kept} for key, r in new.items() if r.kept]
-    insert(connection, kept, copies)
-    put_templates(connection, {ids[key]: record.templates for key, record in keyed.items()})
-    return len(new)
+    pairs = [(earlier(record), record) for record in records]
+    put_templates(connection, {row.id: record.templates for row, record in pairs[::-1]})
+    if enrolled := [row.id for row, record in pairs if record.is_reference > row.is_reference]:
+        promote(connection, enrolled)
+    return Stored([row.id for row, _ in pairs], len(new))
 
 
 def put_templates(
@@ -130,8 +162,8 @@ def promote(connection: sa.Connection, ids: Sequence[int]) -> None:
         pgvector.promote(connection, ids)
 
 
-def pages(connection: sa.Connection) -> Iterator[list[Record]]:
-    """Every record, a page at a time."""
+def pages(connection: sa.Connection) -> Iterator[dict[int, Record]]:
+    """Every record by its id, a page at a time."""
     query = (
         sa.select(observations, people.c.name, people.c.expires, kept.c.data)
         .join(people)
@@ -145,32 +177,36 @@ def pages(connection: sa.Connection) -> Iterator[list[Record]]:
         for row in connection.execute(sa.select(templates).where(on_page)).mappings():
             columns = dict(row)
             own[columns.pop("observation_id")][columns.pop("cue")] = columns
-        yield [
-            Record(
-                r.name,
-                r.digest,
-                r.camera,
-                r.time,
-                r.source,
-                r.data,
-                own[r.id],
-                r.seconds,
-                r.is_reference,
-                r.expires,
+        yield {
+            row.id: Record(
+                name=row.name,
+                kept=row.data,
+                templates=own[row.id],
+                expires=row.expires,
+                **{name: getattr(row, name) for name in _OWN_COLUMNS},
             )
-            for r in page
-        ]
+            for row in page
+        }
 
 
-def described(connection: sa.Connection, names: Sequence[str]) -> set[tuple[str, ...]]:
-    """(name, digest, cue, fingerprint) of all that these people already have."""
+class Made(NamedTuple):
+    """One cue's template or abstention, and where and when its observation was."""
+
+    cue: str
+    fingerprint: str
+    camera: str | None
+    time: float
+
+
+def described(connection: sa.Connection, names: Sequence[str]) -> dict[tuple[str, str], list[Made]]:
+    """All that these people already have, by name and digest."""
     query = sa.select(people.c.name, observations.c.digest, *templates.c["cue", "fingerprint"])
-    query = query.select_from(people.join(observations).join(templates))
-    return {
-        tuple(row)
-        for first in range(0, len(names), _PAGE)
-        for row in connection.execute(query.where(people.c.name.in_(names[first : first + _PAGE])))
-    }
+    query = query.add_columns(*observations.c["camera", "time"])
+    query, found = query.select_from(people.join(observations).join(templates)), defaultdict(list)
+    for first in range(0, len(names), _PAGE):
+        for row in connection.execute(query.where(people.c.name.in_(names[first : first + _PAGE]))):
+            found[row.name, row.digest].append(Made(*row[2:]))
+    return dict(found)
 
 
 def among(column: sa.ColumnElement[int], ids: Collection[int]) -> sa.ColumnElement[bool]:
@@ -277,11 +313,6 @@ def example(connection: sa.Connection, kind: Kind) -> Template:
     return unpacked(kind.cue, connection.execute(query).all())[0]
 
 
-def sighting_of(connection: sa.Connection, name: str, digest: str) -> int:
-    query = sa.select(observations.c.id).filter_by(digest=digest).join(people).filter_by(name=name)
-    return int(connection.execute(query).scalar_one())
-
-
 def owners(connection: sa.Connection, ids: Collection[int]) -> dict[int, int]:
     """Whose each observation is."""
     query = sa.select(*observations.c["id", "person_id"]).where(among(observations.c.id, ids))
@@ -304,7 +335,7 @@ def load(
         *observations.c["person_id", "time", "camera"], *templates.c["quality", "shape", "data"]
     ).join_from(observations, templates)
     query = query.where(*chosen, templates.c.data.is_not(None))
-    query = query.order_by(person, observations.c.digest)
+    query = query.order_by(person, *observations.c["digest", "id"])
     entries, ids = {}, np.array(list(roll), int)
     for cue in cues:
         own = query.where(templates.c.cue == cue.name)

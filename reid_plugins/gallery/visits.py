@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -14,9 +15,21 @@ from ..reading.folders import file_of
 from . import names, reviews, store
 from .database import Database, get_setting, set_setting
 from .roster import CALIBRATION, read_calibration
-from .schema import observations, people
+from .schema import cameras, identities, observations, people
 
 _LONGEST_VISIT = 86400
+
+
+class Identity(NamedTuple):
+    """A person in the gallery, as they are called at the moment."""
+
+    uid: int
+    name: str
+    expires: float | None
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires <= time.time()
 
 
 class Visits:
@@ -36,8 +49,7 @@ class Visits:
         with self._database.writing() as connection:
             if not (is_new or names.find(connection, record.name)):
                 return None
-            store.add(connection, [replace(record, expires=expires)])
-            sighting = store.sighting_of(connection, record.name, record.digest)
+            [sighting] = store.add(connection, [replace(record, expires=expires)]).ids
             reviews.ask(connection, sighting, may_be)
             return sighting
 
@@ -60,6 +72,25 @@ class Visits:
         with self._database.reading() as connection:
             owner = connection.execute(query).first()
         return (owner.name, owner.expires is not None) if owner else None
+
+    def identity(self, who: str | int) -> Identity | None:
+        """By name or by uid; None if they have been erased."""
+        is_them = people.c.name == who if isinstance(who, str) else identities.c.uid == who
+        query = sa.select(identities.c.uid, *people.c["name", "expires"]).join(people)
+        with self._database.reading() as connection:
+            row = connection.execute(query.where(is_them).limit(1)).first()
+        return Identity(*row) if row else None
+
+    def claim_camera(self, choices: Iterable[str], origin: str) -> str:
+        """The first of the names that is this source's already or nobody's; it is so from now."""
+        with self._database.writing(affects_matching=False) as connection:
+            for name in choices:
+                owner = connection.scalar(sa.select(cameras.c.origin).filter_by(name=name))
+                if owner is None:
+                    connection.execute(cameras.insert().values(name=name, origin=origin))
+                if owner in (None, origin):
+                    break
+        return name
 
     def around(
         self, start: float, end: float, gaps: Mapping[str, float], source: str | None = None

@@ -82,7 +82,7 @@ class Matcher:
         self._cohorts: dict[str, Entries] = {}
         self._listed: dict[str, Scorer] = {}
         self._out: dict[str, str] = {}
-        seats = {}
+        self._reranks, seats = False, {}
         spread = np.linspace(0, len(names) - 1, min(len(names), COHORT_PEOPLE)).round().astype(int)
         for active in pipeline.cues:
             name, settings = active.name, active.settings
@@ -152,10 +152,13 @@ class Matcher:
         return other, twins
 
     def rerank_for(self, probes: Sequence[Probe]) -> None:
+        """From now on, these probes' candidates come in k-reciprocal order."""
+        self._reranks = True
         for name, scorer in self._scorers.items():
             scorer.rerank_for(entries_of(name, probes, np.zeros(len(probes), int))[1])
 
-    def score(self, probes: Sequence[Probe]) -> Scored:
+    def score(self, probes: Sequence[Probe], reranked: bool = False) -> Scored:
+        """`reranked` scores are only for ordering: each may be another person's."""
         scored = Scored()
         for name in self._scorers:
             rows, entries = entries_of(name, probes, np.zeros(len(probes), int))
@@ -164,7 +167,7 @@ class Matcher:
                 if not entries:
                     break
                 try:
-                    scored.scores[name] = rows, self._score(name, entries)
+                    scored.scores[name] = rows, self._score(name, entries, reranked)
                     break
                 except Exception:
                     usable = []
@@ -236,8 +239,11 @@ class Matcher:
             ]
         scored = self.score(probes)
         fused = self.panel.fuse(len(probes), scored.scores, crowd)
+        ranked = fused
+        if self._reranks:
+            ranked = self.panel.fuse(len(probes), self.score(probes, reranked=True).scores, crowd)
         # Above the barred, also where a rule cannot say.
-        order = self.order(fused).clip(np.finfo(float).min)
+        order = self.order(ranked).clip(np.finfo(float).min)
         fused.total[is_barred] = order[is_barred] = -np.inf
         matches = [
             answer(
@@ -254,9 +260,10 @@ class Matcher:
         ]
         return [replace(m, body=p.body, box=p.box) for m, p in zip(matches, probes, strict=True)]
 
-    def _score(self, name: str, entries: Entries) -> PersonScores:
+    def _score(self, name: str, entries: Entries, reranked: bool = False) -> PersonScores:
         deviation = self.panel.calibrators[name].standardise.deviation
-        scores, listed = self._scorers[name].score(entries, deviation), self._listed.get(name)
+        scores = self._scorers[name].score(entries, deviation, reranked)
+        listed = self._listed.get(name)
         return scores.beside(listed.score(entries, deviation)) if listed else scores
 
     def _silences(self, probe: Probe, row: int, fused: Fused, scored: Scored) -> dict[str, str]:

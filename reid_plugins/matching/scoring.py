@@ -126,7 +126,7 @@ class Scorer:
         return Templates(map(Template, self._space.damped(adapted)))
 
     def rerank_for(self, probes: Entries) -> None:
-        """From now on, these probes' scores of a vector cue follow the k-reciprocal order."""
+        """Finds the k-reciprocal order of these probes' scores, if this is a vector cue."""
         from .reranking import rerank
 
         if probes and self.cue.is_vector:
@@ -148,12 +148,12 @@ class Scorer:
             return np.asarray((ours * theirs).sum(axis=1))
         return checked_scores(self.cue, first.templates, second.templates).values.diagonal()
 
-    def score(self, probes: Entries, deviation: float) -> PersonScores:
+    def score(self, probes: Entries, deviation: float, reranked: bool = False) -> PersonScores:
         """Each person's best template; an older one has to beat a fresher one clearly."""
         scores = self.compare(probes)
         values, freshness = scores.values, np.ones((1, 1))
-        if self._reranked:
-            # Each probe keeps its own scores, dealt out anew, so that the calibration still holds.
+        if reranked and self._reranked:
+            # Each probe's scores are dealt out anew. They then order people, and are never shown.
             order = np.argsort([self._reranked[each] for each in probes.templates], axis=1)
             np.put_along_axis(values, order, np.sort(values, axis=1), axis=1)
         if math.isfinite(self._lifetime):

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
+import PIL.PngImagePlugin
 
 from ..contracts.arrays import Image, Mask, frozen
 from ..contracts.observation import Landmarks, Observation
 from ..contracts.sensor import ImageKind
 from ..errors import InputError, explain
+from ..io.outputs import WRITER_MARK, FilePath
 from .folders import list_folder, suffix_of
 from .landmarks import landmarks_beside
 
@@ -27,7 +29,6 @@ _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "TIFF")
 LONGEST_SIDE, _THUMBNAIL_SIDE = 1024, 360
 _SMALL_FILE = 64_000
 _EXIF_ORIENTATION = 0x0112
-FilePath = str | os.PathLike[str]
 
 
 def images_in(folder: str) -> list[str]:
@@ -78,8 +79,9 @@ def decode_image(data: bytes, longest_side: int = LONGEST_SIDE) -> tuple[Image, 
 
 
 def encode_png(pixels: Image | Mask) -> bytes:
-    file = io.BytesIO()
-    PIL.Image.fromarray(pixels).save(file, "PNG", compress_level=1)
+    file, notes = io.BytesIO(), PIL.PngImagePlugin.PngInfo()
+    notes.add_text("Comment", WRITER_MARK)
+    PIL.Image.fromarray(pixels).save(file, "PNG", compress_level=1, pnginfo=notes)
     return file.getvalue()
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from ..contracts.sensor import Frame, ReadOptions
 from ..contracts.template_set import TemplateSet
 from ..errors import ConfigError, InputError, ReidError, explain, input_error
 from ..host import Host
+from ..io.output_checks import Outputs, check_outputs
 from ..perception.annotators import Annotators
 from ..perception.pictures import Original, PersonCutter, only_one
 from ..tracking.detectors import Detectors
@@ -67,7 +68,7 @@ class Reader:
         self, host: Host, detector: str | None = None, config: Config | None = None
     ) -> None:
         config = config or Config()
-        self._host, self.annotators = host, Annotators(host, config)
+        self._host, self._config, self.annotators = host, config, Annotators(host, config)
         self.detectors = Detectors(host, detector or config.watch.detector, config.is_classic)
         self.cutter = PersonCutter(self.annotators, self.detectors)
         self.wanted: Collection[str] = MODALITIES
@@ -173,6 +174,23 @@ class Reader:
 
         parts = self.detectors, self.annotators, self.wanted
         return follow(frames, options, *parts, self.is_live(source))
+
+    def check_outputs(
+        self, outputs: Outputs, sources: Iterable[Source], *options: ReadOptions
+    ) -> None:
+        """Like the function of this name, with every file that reading these sources opens."""
+
+        def inputs() -> Iterator[str | os.PathLike[str] | None]:
+            yield self._config.file
+            yield from (each.calibration for each in options)
+            for detector in (self.detectors.configured, *(each.detector for each in options)):
+                yield (detector or "").partition(":")[2]
+            for path in (os.fspath(s) for s in sources if isinstance(s, str | os.PathLike)):
+                yield from (path, os.path.splitext(path)[0] + LANDMARKS)
+                if os.path.isfile(path) and (claim := self._claim(path, folder=False)):
+                    yield from self._host.sensors.load(claim[0])().claim(Path(path))
+
+        check_outputs(outputs, inputs())
 
     def knows_suffix(self, suffix: str) -> bool:
         return suffix in self._suffixes or suffix in IMAGE_SUFFIXES

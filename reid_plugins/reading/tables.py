@@ -10,7 +10,8 @@ import numpy as np
 
 from ..contracts.arrays import Floats
 from ..errors import InputError
-from .images import FilePath, read_bytes
+from ..io.outputs import FilePath
+from .images import read_bytes
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LAST_HEADER_ROW = 10

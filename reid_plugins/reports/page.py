@@ -5,6 +5,7 @@ import base64
 import jinja2
 
 from ..contracts.arrays import Image
+from ..io.outputs import WRITER_MARK
 from ..reading.images import thumbnail
 
 
@@ -20,5 +21,6 @@ def render(template: str, **values: object) -> str:
         trim_blocks=True,
     )
     environment.filters["data_url"] = _data_url
+    environment.globals["writer_mark"] = WRITER_MARK
     # A file name need not be valid text.
     return environment.get_template(template).render(values).encode(errors="replace").decode()

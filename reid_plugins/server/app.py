@@ -1,6 +1,7 @@
 """Assembles the service, and keeps its gallery tidy while it runs."""
 
 import logging
+import tempfile
 import threading
 import time
 from collections.abc import AsyncIterator
@@ -35,10 +36,12 @@ def create_app(gallery: Gallery, limits: Limits | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         keeper = threading.Thread(target=_keep, args=(service,), daemon=True)
-        keeper.start()
-        yield
-        service.stopping.set()
-        keeper.join(10)
+        # Uploads lie there, and another process may have another temporary folder.
+        with gallery.writing_in(tempfile.gettempdir()):
+            keeper.start()
+            yield
+            service.stopping.set()
+            keeper.join(10)
 
     # The usual documentation pages load their scripts from elsewhere.
     app = FastAPI(
@@ -47,6 +50,8 @@ def create_app(gallery: Gallery, limits: Limits | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
+        # FastAPI would hand addresses, which hold names, to any OpenTelemetry exporter it finds.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service

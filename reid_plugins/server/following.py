@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from ..errors import StoreError
@@ -36,14 +36,22 @@ class About(BaseModel):
     role: Role
     cues: dict[str, str]
     limits: Limits
+    erased: int = Field(description="Changes with any erasure or change of names.")
+    forgotten: int = Field(description="Changes when someone is forgotten: drop what you hold.")
 
 
 @router.get("/about")
-async def about(call: Call) -> About:
-    """This token, each cue's fingerprint, and the limits."""
+def about(call: Call) -> About:
+    """This token, each cue's fingerprint, the limits, and whether anyone has been erased."""
     cues = {cue.name: cue.fingerprint for cue in call.gallery.pipeline.cues}
+    erased, forgotten = call.gallery.last_erasures()
     return About(
-        token=call.holder.name, role=call.holder.role, cues=cues, limits=call.service.limits
+        token=call.holder.name,
+        role=call.holder.role,
+        cues=cues,
+        limits=call.service.limits,
+        erased=erased,
+        forgotten=forgotten,
     )
 
 

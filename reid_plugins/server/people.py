@@ -97,16 +97,15 @@ def rename_person(call: Call, name: str, new: Rename) -> None:
 
 
 @router.delete("/people/{name:path}", status_code=204)
-def forget_person(call: Call, name: str) -> None:
-    """It answers once the bytes are gone."""
-    call.gallery.forget(name, actor=call.holder.name)
+def forget_person(call: Call, name: str, response: Response) -> None:
+    """It answers once the bytes are gone. The header `X-Erased` says how much went."""
+    response.headers["X-Erased"] = str(call.gallery.forget(name, actor=call.holder.name))
 
 
 @router.post("/merge", status_code=204)
 def merge_people(call: Call, merge: Merge) -> None:
-    """Give all of one person's observations to another."""
-    call.gallery.merge(merge.name, merge.into)
-    call.audit("merge", [merge.into])
+    """Give all of one person's observations to another. A name outlasts an anonymous id."""
+    call.audit("merge", [call.gallery.merge(merge.name, merge.into)])
 
 
 @router.post("/split", status_code=204)

@@ -3,13 +3,13 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from fastapi import UploadFile
 
 from ..errors import InputError
+from ..io.scratch import scratch_folder
 from ..reading.folders import suffix_of
 from ..reading.images import IMAGE_SUFFIXES
 from ..reading.reader import Reader
@@ -18,7 +18,7 @@ from ..reading.reader import Reader
 @contextmanager
 def received(reader: Reader, files: Sequence[UploadFile], as_one: bool) -> Iterator[list[str]]:
     """A path for each observation. Errors inside name the files as the client did."""
-    with tempfile.TemporaryDirectory(prefix="reid-") as private:
+    with scratch_folder() as private:
         os.mkdir(folder := os.path.join(private, "upload"))
         try:
             for file in files:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from ..contracts.detector import Detections, Detector
 from ..contracts.sensor import Frame, ReadOptions
@@ -28,12 +29,14 @@ def follow(
     wanted: Collection[str],
     is_live: bool,
 ) -> Iterator[Followed]:
-    """`wanted` are the modalities that some cue will use."""
+    """`wanted` are the modalities that some cue will use. Frames' times start at zero."""
     # A live source is always read, and all but its newest frame dropped, so that it cannot lag.
     frames = in_background([source], 1, drop=True) if is_live else iter(source)
     if (first := next(frames, None)) is None:
         return
+    # From zero and to the microsecond, so that no result depends on the offset of a sensor's clock.
     frames = itertools.chain([first], frames)
+    frames = (replace(each, time=round(each.time - first.time, 6)) for each in frames)
     has_depth = first.depth is not None or first.bodies is not None
     if has_depth and options.detector in (None, DEPTH):
         in_depth = DepthFollower()

@@ -17,9 +17,9 @@ def observe_one(
 ) -> Observation:
     collectors: dict[str, Collector] = defaultdict(Collector)
     others: dict[str, None] = {}
-    began: tuple[float | None, float] | None = None
+    first = None
     for frame, appearances in followed:
-        began = began or (frame.started, frame.time)
+        first = first or frame
         for seen in appearances:
             if body in (None, seen.track):
                 collectors[seen.track].add(frame.time, seen)
@@ -27,7 +27,7 @@ def observe_one(
                 others[seen.track] = None
         if len(collectors) > _MOST_PEOPLE:
             break
-    if began is None:
+    if first is None:
         raise InputError("the recording holds no frame")
     if not collectors:
         raise InputError(
@@ -39,13 +39,10 @@ def observe_one(
     longest = max(each.frames for each in collectors.values())
     people = {id_: c for id_, c in collectors.items() if c.frames >= min(15, 0.2 * longest)}
     if len(people) > 1:
-        spans = (
-            f"{id_} ({c.first - began[1]:.1f}–{c.last - began[1]:.1f} s)"
-            for id_, c in people.items()
-        )
+        spans = (f"{id_} ({c.first:.1f}–{c.last:.1f} s)" for id_, c in people.items())
         raise InputError(
             f"it holds several people: {', '.join(spans)}; "
             "choose one with --body, or use `reid watch`"
         )
     [collector] = people.values()
-    return collector.observation(began[0] and began[0] + collector.first - began[1])
+    return collector.observation(first.started and first.started + collector.first)

@@ -14,7 +14,7 @@ from torch.optim import AdamW
 
 from ..contracts.training import Track
 from ..errors import ConfigError
-from ..files import replacing
+from ..io.outputs import replacing
 from .device import DEVICE
 
 _CHECKPOINT_STEPS = 200

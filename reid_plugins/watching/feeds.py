@@ -5,22 +5,23 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
 
 from ..contracts.observation import Observation
 from ..contracts.sensor import Frame, ReadOptions
 from ..errors import ConfigError, InputError, input_error
 from ..gallery.names import clean_name
 from ..gallery.store import Record
+from ..io.outputs import FilePath
 from ..matching.matcher import Probe
 from ..parallel import in_background
 from ..reading.addresses import without_secrets
 from ..reading.folders import list_folder
 from ..reading.reader import Reader
+from ..times import Moment, seconds_of
 from ..tracking.appearance import Appearance
 
-FilePath = str | os.PathLike[str]
+_TICKS_A_SECOND = 2**20
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class Feed:
 
     source: FilePath
     camera: str | None = None
-    """Default: the file's name, or the address."""
-    time: datetime | float | None = None
+    """Default: the file's name or the address, with a number if another source has that."""
+    time: Moment | None = None
     """When it starts. Default: the recording's own time, else now."""
     detector: str | None = None
     calibration: str | None = None
@@ -39,6 +40,8 @@ class Feed:
     """A file to write its tracks to."""
     render: FilePath | None = None
     """A video to write, with boxes and identities."""
+    assigned: str | None = field(default=None, kw_only=True, repr=False)
+    """The name that `watch` found for it, if it has no `camera`."""
 
     @property
     def label(self) -> str:
@@ -46,7 +49,7 @@ class Feed:
 
     @property
     def start(self) -> float | None:
-        return self.time.timestamp() if isinstance(self.time, datetime) else self.time
+        return None if self.time is None else seconds_of(self.time)
 
     @property
     def options(self) -> ReadOptions:
@@ -56,7 +59,8 @@ class Feed:
     def name(self) -> str:
         is_file = os.path.exists(self.source)
         file = os.path.splitext(os.path.basename(os.path.abspath(self.source)))[0]
-        return clean_name(self.camera or (file if is_file else self.label)[:200], "camera name")
+        default = self.assigned or (file if is_file else self.label)[:190]
+        return clean_name(self.camera or default, "camera name")
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ def steps_of(reader: Reader, feeds: Sequence[Feed], stop: threading.Event) -> It
 def steps_in(reader: Reader, index: int, feed: Feed, now: float) -> Iterator[Step]:
     source, errors = os.fspath(feed.source), list[InputError]()
     began, options = feed.start, feed.options
-    last, first = now if began is None else began, None
+    last = now if began is None else began
     try:
         if tracks := _ready_cut(reader, source):
             for track in tracks:
@@ -110,16 +114,20 @@ def steps_in(reader: Reader, index: int, feed: Feed, now: float) -> Iterator[Ste
         else:
             frames = reader.frames(source, options)
             for frame, appearances in reader.follow(source, frames, options):
-                first = frame.time if first is None else first
                 began = (frame.started or now) if began is None else began
-                last = began + frame.time - first
-                yield Step(index, last, frame.time - first, frame, appearances)
+                last = _on_a_tick(began) + _on_a_tick(frame.time)
+                yield Step(index, last, frame.time, frame, appearances)
     except ConfigError:
         raise
     except (InputError, OSError) as error:
         errors.append(input_error(feed.label, error))
     yield from (Step(index, last, error=error) for error in errors)
     yield Step(index, last, is_last=True)
+
+
+def _on_a_tick(seconds: float) -> float:
+    """Such times add and subtract exactly, so that no duration depends on when a source began."""
+    return round(seconds * _TICKS_A_SECOND) / _TICKS_A_SECOND
 
 
 def _ready_cut(reader: Reader, source: str) -> list[str]:

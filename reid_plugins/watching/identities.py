@@ -10,7 +10,7 @@ from ..gallery.finder import Finder
 from ..gallery.names import anonymous_name
 from ..gallery.searching import WORTH_A_LOOK
 from ..gallery.store import Record
-from ..gallery.visits import Visits
+from ..gallery.visits import Identity, Visits
 from ..matching.matcher import Probe, entries_of
 from ..matching.result import Candidate, Match, Term
 from ..matching.scoring import means_by_camera
@@ -36,7 +36,12 @@ class Visit:
     """Seconds from the start of its source."""
     is_timed: bool = True
     """False for a ready-cut track, of which nothing says who was beside it."""
+    is_placed: bool = False
+    """Whether the user named its camera."""
     looks: int = 0
+    person: Identity | None = None
+    """Whom `identity` named at the last look."""
+    is_forgotten: bool = False
     identity: str | None = None
     is_anonymous: bool = False
     is_founder: bool = False
@@ -61,18 +66,42 @@ class Identities:
 
     def look(self, visit: Visit, look: Look, others: Iterable[Visit]) -> None:
         """Updates the visit. On settling, someone who is still nobody gets an anonymous id."""
-        probe, record, is_last = look.probe, look.record, look.is_last
-        if probe is None:
+        self._catch_up(visit)
+        if look.probe and not visit.is_forgotten:
+            self._look(visit, look.probe, look.record, look.is_last, others)
+            visit.person = self._visits.identity(visit.identity) if visit.identity else None
+
+    def _catch_up(self, visit: Visit) -> None:
+        """With a rename or a merge. Nothing more is stored of someone erased while in view."""
+        if not (before := visit.person):
             return
+        if now := self._visits.identity(before.uid):
+            visit.identity, visit.is_anonymous = now.name, now.expires is not None
+        else:
+            visit.is_forgotten = not before.has_expired
+            visit.identity, visit.is_anonymous, visit.is_founder = None, False, False
+            visit.person, visit.probability, visit.cues = None, None, {}
+
+    def _look(
+        self,
+        visit: Visit,
+        probe: Probe,
+        record: Record | None,
+        is_last: bool,
+        others: Iterable[Visit],
+    ) -> None:
+        record = record and replace(record, seconds=visit.end - visit.start)
         visit.looks += 1
-        # A recording that was watched before adds nothing.
+        # A recording that was watched before adds nothing, but for a new time or camera.
         if record and not visit.is_founder and (owner := self._visits.owner_of(record.digest)):
             visit.identity, visit.is_anonymous = owner
             visit.is_founder = not is_last
+            if is_last and (record.is_dated or visit.is_placed):
+                self._visits.add(replace(record, name=owner[0], is_reference=False), is_new=False)
             return
         self._decide(visit, probe, self._ruled_out(visit, others), is_last)
         if record and (is_last or not visit.identity):
-            self._store(visit, replace(record, seconds=visit.end - visit.start), is_last)
+            self._store(visit, record, is_last)
         if is_last:
             self._recent[visit.camera].append((visit, probe))
             self._finished += 1

@@ -29,6 +29,7 @@ class _Track:
 class Looker:
     def __init__(self, pipeline: Pipeline, feed: Feed) -> None:
         self._pipeline, self._camera, self._source = pipeline, feed.name, feed.label
+        self._is_dated = feed.time is not None
         self._tracks: dict[str, _Track] = {}
 
     def take(self, step: Step) -> Step:
@@ -67,4 +68,5 @@ class Looker:
             return Look(name, is_last)
         item = Described("", observation, results)
         record = record_of(item, self._pipeline, 0) if settle else None
+        record = record and replace(record, is_dated=self._is_dated)
         return Look(name, is_last, Probe.of(observation, results, 0), record)

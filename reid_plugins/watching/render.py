@@ -12,20 +12,25 @@ import numpy as np
 
 from ..contracts.sensor import Frame
 from ..errors import ConfigError
-from ..files import open_private
+from ..io.outputs import WRITER_MARK, FilePath
 from ..tracking.appearance import Appearance
 
 _CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi": "avi"}
 
 
+def container_of(path: FilePath) -> str:
+    if not (kind := _CONTAINERS.get(os.path.splitext(path)[1].lower())):
+        raise ConfigError(f"{os.fspath(path)}: a video ends in {', '.join(_CONTAINERS)}")
+    return kind
+
+
 class Renderer:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: FilePath) -> None:
         import av
 
-        if not (kind := _CONTAINERS.get(os.path.splitext(path)[1].lower())):
-            raise ConfigError(f"{os.fspath(path)}: a video ends in {', '.join(_CONTAINERS)}")
-        self._file = open_private(path)
-        self._container = av.open(self._file, "w", kind)
+        kind = container_of(path)
+        self._container = av.open(os.path.abspath(path), "w", kind)
+        self._container.metadata["comment"] = WRITER_MARK
         self._stream: Any = None
         self._start, self._stamp = 0.0, -1
         # AVI stores every tick of its clock.
@@ -57,7 +62,6 @@ class Renderer:
         if self._stream is not None:
             self._container.mux(self._stream.encode())
         self._container.close()
-        self._file.close()
 
 
 def _draw(picture: np.ndarray, box: np.ndarray, label: str) -> None:

@@ -1,23 +1,22 @@
-"""Turns the feeds' steps into events, and writes the outputs."""
+"""Turns the feeds' steps into events."""
 
-import os
+import functools
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from ..errors import ConfigError, InputError
+from ..errors import InputError
 from ..gallery.finder import Finder
 from ..gallery.journal import Journal
 from ..gallery.visits import Visits
-from ..io.tracks import MotWriter, TrackTable
-from ..perception.trajectories import Row, Trajectories
+from ..io.outputs import FilePath
 from ..pipeline import OnError, Pipeline
 from .events import Event
-from .feeds import Feed, FilePath, Look, Step, steps_of
+from .feeds import Feed, Look, Step, steps_of
 from .identities import Identities, Visit
 from .looks import Looker
-from .render import Renderer
+from .outputs import written
 
 if TYPE_CHECKING:
     from ..cluster import Cluster
@@ -33,9 +32,7 @@ def watch(
     on_error: OnError,
     cluster: "Cluster | None",
     tracks: FilePath | None,
-    gallery_file: str,
 ) -> Iterator[Event]:
-    _check_outputs(feeds, tracks, gallery_file)
     steps: Any
     if cluster:
         from .archives import steps_on, unfinished
@@ -47,11 +44,7 @@ def watch(
         lookers = [Looker(pipeline, feed) for feed in feeds]
     namer = _Namer(Identities(pipeline, visits, finder), journal, feeds)
     failures = list[InputError]()
-    with closing(steps), ExitStack() as stack:
-        table = None
-        if tracks:
-            table = stack.enter_context(closing(TrackTable(tracks, [f.name for f in feeds])))
-        outputs = [_Outputs(stack, index, feed, table) for index, feed in enumerate(feeds)]
+    with closing(steps), written(feeds, tracks, visits) as outputs:
 
         def take(step: Step) -> list[Event]:
             events = namer.take(lookers[step.feed].take(step) if lookers else step)
@@ -75,51 +68,13 @@ def watch(
         raise failures[0]
 
 
-def _check_outputs(feeds: Sequence[Feed], tracks: FilePath | None, gallery_file: str) -> None:
-    wanted = [tracks, *(path for f in feeds for path in (f.mot, f.render))]
-    outputs = [os.path.realpath(path) for path in wanted if path]
-    inputs = (
-        p for f in feeds for p in (f.source, f.calibration, (f.detector or "").partition(":")[2])
-    )
-    taken = {os.path.realpath(path) for path in (gallery_file, *inputs) if path}
-    for path in outputs:
-        if path in taken or outputs.count(path) > 1:
-            raise ConfigError(
-                f"{path} is an input, the gallery, or two outputs: choose another name"
-            )
-
-
-class _Outputs:
-    """The files that one feed's steps go to."""
-
-    def __init__(self, stack: ExitStack, index: int, feed: Feed, table: TrackTable | None) -> None:
-        self._index, self._table, self._trajectories = index, table, Trajectories()
-        self._mot = stack.enter_context(closing(MotWriter(feed.mot))) if feed.mot else None
-        self._video = stack.enter_context(closing(Renderer(feed.render))) if feed.render else None
-        stack.callback(lambda: self._write(self._trajectories.until()))
-
-    def add(
-        self, step: Step, events: Sequence[Event], identities: Mapping[str, str | None]
-    ) -> None:
-        if step.frame and (self._mot or self._table):
-            self._write(self._trajectories.add(step.frame.number, step.time, step.appearances))
-        if step.frame and self._video:
-            self._video.add(step.frame, step.appearances, identities)
-        for event in events:
-            if self._table and event.event == "left":
-                self._table.decide(self._index, event.track, event.time, event.identity)
-
-    def _write(self, rows: Sequence[Row]) -> None:
-        if self._mot:
-            self._mot.add(rows)
-        if self._table:
-            self._table.add(self._index, rows)
-
-
 class _Namer:
     def __init__(self, identities: Identities, journal: Journal, feeds: Sequence[Feed]) -> None:
         self._identities, self._journal = identities, journal
-        self._places = [(each.name, each.label) for each in feeds]
+        self._new_visit = [
+            functools.partial(Visit, each.name, each.label, is_placed=bool(each.camera))
+            for each in feeds
+        ]
         self._open: dict[tuple[int, str], Visit] = {}
 
     def identities_at(self, feed: int) -> dict[str, str | None]:
@@ -129,9 +84,7 @@ class _Namer:
         events = []
         for seen in step.appearances:
             if (key := (step.feed, seen.track)) not in self._open:
-                self._open[key] = Visit(
-                    *self._places[step.feed], step.time, step.time, step.elapsed
-                )
+                self._open[key] = self._new_visit[step.feed](step.time, step.time, step.elapsed)
                 events.append(_event("appeared", seen.track, self._open[key]))
             self._open[key].end = step.time
         for look in step.looks:
@@ -142,7 +95,7 @@ class _Namer:
 
     def _look(self, step: Step, look: Look) -> list[Event]:
         key = step.feed, look.track
-        ready_cut = Visit(*self._places[step.feed], step.time, step.time, is_timed=False)
+        ready_cut = self._new_visit[step.feed](step.time, step.time, is_timed=False)
         visit = self._open.get(key, ready_cut)
         before = visit.identity
         self._identities.look(visit, look, self._open.values())

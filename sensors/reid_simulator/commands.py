@@ -47,15 +47,25 @@ def simulate(
 
 
 def _write_crowd(run: Run, folder: Path, scene: str, count: int) -> None:
-    from reid_plugins import InputError, Reader, ReadOptions, encode_png, write_private
+    from reid_plugins import (
+        InputError,
+        Reader,
+        ReadOptions,
+        check_outputs,
+        encode_png,
+        write_private,
+    )
 
     from .sensor import scene_at
 
     given, reader = scene_at(scene), Reader(run.host)
     name = f"camera-{given.camera}-outfit-{given.outfit}-take-{given.take}.png"
+    first = min(given.people, default=1)
+    files = {person: folder / f"walker-{person}" / name for person in range(first, first + count)}
+    check_outputs((file, "PNG") for file in files.values())
     for index in run.track(range(count), "Drawing"):
-        person = index + min(given.people, default=1)
+        person = first + index
         address = f"simulator:fps=3&seconds=1.4&{scene}&people={person}"
         if (crop := reader.read(address, ReadOptions(), run.failed).picture()) is None:
             raise InputError(f"{address}: the walker is never in plain view")
-        write_private(folder / f"walker-{person}" / name, encode_png(crop))
+        write_private(files[person], encode_png(crop))

@@ -4,7 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from reid_plugins import Gallery, Run, match_page, write_private
+from reid_plugins import Gallery, Run, check_outputs, match_page, write_private
 
 _ENROLLED = (1, 2, 4, 5, 7)
 _HOUR, _WEEK = 3600, 7 * 86400
@@ -20,6 +20,7 @@ _VISITS = (
 
 
 def run_demo(run: Run, out: Path) -> None:
+    check_outputs([(out / "index.html", "HTML")], named_by_user=False)
     began = time.time() - _WEEK
     with (
         tempfile.TemporaryDirectory() as folder,

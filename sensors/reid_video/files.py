@@ -1,16 +1,14 @@
 """Video files, with their own clock and rotation."""
 
-import contextlib
 import functools
 import logging
 import os
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 import numpy as np
 
-from reid_plugins import Frame, Image, InputError, ReadOptions, Sensor, open_media
+from reid_plugins import Frame, Image, InputError, ReadOptions, Sensor, creation_time, open_media
 
 log = logging.getLogger(__name__)
 _MOST_PIXELS = 8192 * 4320
@@ -29,7 +27,7 @@ class VideoFile(Sensor):
             raise InputError("not a video, or one that was cut off before its index") from None
         with container:
             count, damage = 0, list[str]()
-            for frame in decoded(container, _created(container), damage):
+            for frame in decoded(container, creation_time(container), damage):
                 count += 1
                 yield frame
             if not count:
@@ -69,11 +67,3 @@ def decoded(container: Any, started: float | None, damage: list[str]) -> Iterato
 def _upright(picture: Any) -> Image:
     pixels = picture.to_ndarray(format="rgb24")
     return np.ascontiguousarray(np.rot90(pixels, round(picture.rotation / 90)))
-
-
-def _created(container: Any) -> float | None:
-    with contextlib.suppress(KeyError, ValueError):
-        seconds = datetime.fromisoformat(container.metadata["creation_time"]).timestamp()
-        # A camera with no clock writes 1904 or 1970.
-        return seconds if seconds > 86400 * 365 else None
-    return None

@@ -19,5 +19,7 @@ export async function request(path, { method = "GET", json, body, signal } = {})
 export const get = async (path) => (await request(path)).json();
 export const post = (path, json) => request(path, { method: "POST", json });
 
+export const isAnonymous = (name) => /^anonymous-[0-9a-f]{10}$/.test(name);
+
 // A browser would read "." and ".." as folders; the service trims the space.
 export const named = (name) => encodeURIComponent(/^\.+$/.test(name) ? `${name} ` : name);

@@ -21,6 +21,13 @@ export function complain(error) {
   problem.textContent = error?.message ?? "";
 }
 
+// It outlasts the change of view that follows an action.
+export function tell(text) {
+  const done = Object.assign(document.querySelector("#done"), { hidden: false, textContent: text });
+  clearTimeout(done.timer);
+  done.timer = setTimeout(() => { done.hidden = true; }, 10_000);
+}
+
 export function button(selector, label, action) {
   const element = h(`button${selector}`, { type: "button" }, label);
   element.onclick = async () => {

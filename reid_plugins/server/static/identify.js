@@ -1,5 +1,5 @@
 // Drop in a photo or clip, and see who it may be.
-import { request } from "./api.js";
+import { isAnonymous, request } from "./api.js";
 import { ask, button, complain, h, linkTo } from "./dom.js";
 import { candidates, explanation } from "./evidence.js";
 import { sightings } from "./people.js";
@@ -50,7 +50,7 @@ function answer(match, send) {
     more.replaceChildren(...[found.length ? sightings(found) : h("p.note", "No sighting resembles this.")].flat());
   });
   const enroll = button(".admin", "Enroll as…", async () => {
-    const name = await ask("Who is this?", "Enroll", match.identity ?? "");
+    const name = await ask("Who is this?", "Enroll", !match.identity || isAnonymous(match.identity) ? "" : match.identity);
     if (name) await send("enroll", { name, sequence: true }).then(() => more.replaceChildren("Enrolled as ", linkTo(name), "."));
   });
   const probe = match.picture && h("img.picture", { alt: "The probe", src: `data:image/jpeg;base64,${match.picture}` });

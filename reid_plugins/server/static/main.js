@@ -6,6 +6,7 @@ import { audit, live } from "./following.js";
 import { identify } from "./identify.js";
 import { people, person } from "./people.js";
 
+const POLL_MILLISECONDS = 1000;
 const [main, nav, leave] = ["main", "nav", "#leave"].map((each) => document.querySelector(each));
 let shown = new AbortController();
 
@@ -17,10 +18,24 @@ function signIn() {
     h("form.stack", { onsubmit }, field, h("button.main", "Sign in")));
 }
 
+// So that nobody stays on the screen after they have been erased.
+async function showAnewWhenChanged(key, before, signal) {
+  while (!signal.aborted) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    const now = signal.aborted ? before : await get("about").catch(() => before);
+    if (now[key] !== before[key] && !signal.aborted) {
+      document.querySelector("dialog")?.close();
+      show();
+    }
+  }
+}
+
 async function view(signal) {
   if (!token.get()) return signIn();
   const about = await get("about");
   const [tab, name] = (location.hash.slice(1) || "identify").split(/\/(.*)/s);
+  // Live holds rows for as long as it is open; the other views would lose the operator's place.
+  showAnewWhenChanged(tab === "live" ? "erased" : "forgotten", about, signal);
   document.body.className = about.role;
   leave.textContent = `Sign out (${about.token})`;
   for (const link of nav.children) link.ariaCurrent = link.hash === `#${tab}` ? "page" : null;

@@ -1,6 +1,6 @@
 // Everyone, and one person's sightings on a timeline.
-import { get, named, post, request } from "./api.js";
-import { ask, button, complain, h, picture, styled, when } from "./dom.js";
+import { get, isAnonymous, named, post, request } from "./api.js";
+import { ask, button, complain, h, picture, styled, tell, when } from "./dom.js";
 
 export async function people() {
   const filter = h("input", { type: "search", placeholder: "Find a name", ariaLabel: "Find a name" });
@@ -42,15 +42,18 @@ export function sightings(list, choosable = false) {
 
 export async function person(name) {
   const { observations } = await get(`people/${named(name)}`);
-  const show = (other) => { location.hash = other ? `people/${encodeURIComponent(other)}` : "people"; };
+  const show = (other) => {
+    if (other === name) dispatchEvent(new Event("hashchange"));
+    else location.hash = other ? `people/${encodeURIComponent(other)}` : "people";
+  };
   const actions = [
     button(".admin", "Name…", async () => {
-      const other = await ask(`What is ${name} to be called?`, "Save", name);
+      const other = await ask(`What is ${name} to be called?`, "Save", isAnonymous(name) ? "" : name);
       if (other) await request(`people/${named(name)}`, { method: "PATCH", json: { name: other } }).then(() => show(other));
     }),
     button(".admin", "Merge…", async () => {
       const into = await ask(`Whose are all of ${name}'s sightings?`, "Merge", "");
-      if (into) await post("merge", { name, into }).then(() => show(into));
+      if (into) await post("merge", { name, into }).then(() => show(isAnonymous(into) && !isAnonymous(name) ? name : into));
     }),
     button(".admin", "Split…", async () => {
       const chosen = [...section.querySelectorAll(":checked")].map((box) => Number(box.value));
@@ -59,8 +62,11 @@ export async function person(name) {
       if (other) await post("split", { name, sightings: chosen, new_name: other }).then(() => show(other));
     }),
     button(".admin.danger", "Forget…", async () => {
-      if (await ask(`Erase ${name} and their ${observations.length} sighting(s) for good?`, "Erase"))
-        await request(`people/${named(name)}`, { method: "DELETE" }).then(() => show(null));
+      if (await ask(`Erase ${name}, their ${observations.length} sighting(s), and any anonymous id that may be them, for good?`, "Erase")) {
+        const { headers } = await request(`people/${named(name)}`, { method: "DELETE" });
+        tell(`Erased ${headers.get("X-Erased")}.`);
+        show(null);
+      }
     }),
   ];
   const section = h("section", h(".row", h("h2", name), actions), sightings(observations, true));

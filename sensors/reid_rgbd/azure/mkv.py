@@ -4,13 +4,12 @@ import functools
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reid_plugins import Frame, InputError, ReadOptions, Sensor, open_media
+from reid_plugins import Frame, InputError, ReadOptions, Sensor, creation_time, open_media
 
 from ..depth_images import in_metres
 from ..families import AZURE
@@ -89,8 +88,7 @@ def _paired(container: Any, path: Path) -> Iterator[Frame]:
     calibration = parse_calibration(raw[0], (width, height), colour_size)
     tags = container.metadata
     offset, delay = (int(tags.get(f"K4A_{n}_NS", 0)) / 1e9 for n in ("START_OFFSET", "DEPTH_DELAY"))
-    created = tags.get("creation_time")
-    started = datetime.fromisoformat(created).timestamp() if created else None
+    started = creation_time(container)
     half_a_frame = 0.5 / float(depth.average_rate or 30)
     pictures: list[tuple[float, Any]] = []
     waiting: list[tuple[float, Any]] = []
