@@ -49,6 +49,7 @@ shortlist: 100
 keep_observations: true
 
 # The age at which `reid serve` and `reid gallery prune` erase an observation, also an enrolled one.
+# In s, min, h, d, w or mo.
 # retention: 30d
 
 watch:

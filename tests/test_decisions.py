@@ -125,3 +125,31 @@ def test_strangers_at_an_unseen_site(data):
     assert found["strangers_named"]["share"] <= 0.02
     assert found["confident_matches_right"]["share"] >= 0.85
     assert np.isfinite(found["cllr"])
+
+
+def test_reranking_changes_the_order_and_no_ones_score():
+    rng, config = np.random.default_rng(0), {"cues": {"bands": {}}, "annotators": []}
+
+    def noisy(person):
+        return (crop(person) + rng.normal(0, 150, (128, 56, 3))).clip(0, 255).astype(np.uint8)
+
+    with Gallery("g.db", config, host=host_with(bands=Bands)) as gallery:
+        for person in range(40):
+            gallery.enroll(str(person), noisy(person), noisy(person), time=1.7e9)
+        probes = [noisy(person) for person in range(40)]
+        plain, reranked = (
+            [
+                each.candidates
+                for each in gallery.identify_many(probes, top=40, rerank=r, time=1.7e9)
+            ]
+            for r in (False, True)
+        )
+    assert plain != reranked
+    for first, second in zip(plain, reranked, strict=True):
+        assert {each.identity: each for each in first} == {each.identity: each for each in second}
+
+
+def test_reranking_changes_no_score_in_a_file_of_scores(people):
+    for name, options in (("plain.csv", ()), ("reranked.csv", ("--rerank",))):
+        reid("evaluate", "folders", people, "--preset", "classic", "--scores", name, *options)
+    assert Path("plain.csv").read_text() == Path("reranked.csv").read_text()

@@ -21,7 +21,7 @@ def assert_whole(old):
     assert old.identify(crop(2)[::2, ::2], time=seen.time).candidates[0].identity == "Zoë"
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_released_format_opens_whole(version):
     shutil.copy(HERE / f"format-{version}.gallery", "old.db")
     templates = query("select observation_id, cue, quality, shape, data from templates", "old.db")
@@ -32,6 +32,20 @@ def test_a_released_format_opens_whole(version):
         if version > 1:
             assert [(e.actor, e.name) for e in old.journal.entries()] == [("desk", "Ana")]
             assert [each.name for each in old.tokens.holders().values()] == ["desk"]
+
+
+def test_format_2s_tables_move_on_with_their_ids_and_everyone_can_be_found():
+    shutil.copy(HERE / "format-2.gallery", "old.db")
+    query("update observations set is_reference = 0 where id = 2", "old.db")
+    query("update sqlite_sequence set seq = 70 where name = 'observations'", "old.db")
+    with Gallery("old.db", CLASSIC) as old:
+        assert_whole(old)
+        old.enroll("new", crop(9))
+        assert [each.id for each in old.sightings("new")] == [71]
+        old.forget("Ana", "Zoë", "new")
+    assert (
+        query("select * from kept", "old.db") == query("pragma foreign_key_check", "old.db") == []
+    )
 
 
 def test_importing_an_old_backup_leaves_it_as_it_is(location):

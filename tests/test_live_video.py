@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 import pytest
 
-from helpers import reid
+from helpers import REID, reid
 from reid_plugins import Gallery, Host, Reader, ReadOptions
 from reid_plugins.parallel import in_background
 from videos import crossing, pictures
@@ -82,6 +82,17 @@ def test_a_stream_is_watched_and_its_password_kept_nowhere(address, caplog):
     assert any(each.identity for each in events)
     assert events[0].camera == address.replace("admin:s3cret@", "")
     assert "s3cret" not in caplog.text + Path("g.db").read_text("latin-1")
+
+
+def test_a_stream_is_left_once_nobody_reads_the_output(address):
+    command = [*REID, "watch", address, "--preset", "classic", "--tracks", "t.csv"]
+    with camera(address), subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+        try:
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+    assert Path("t.csv").read_text().startswith("camera,frame")
 
 
 def test_a_stream_that_breaks_is_joined_again(address, caplog):

@@ -1,6 +1,7 @@
 """The review page, in Chromium."""
 
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -75,6 +76,7 @@ def test_reviewing_and_managing_people(visit, gallery):
     act(page, "Merge", "person-1")
     expect(page.locator(".tile")).to_have_count(3)
     act(page, "Forget")
+    expect(page.get_by_role("status")).to_have_text("Erased 3 observations, 1 named person.")
     expect(page.locator(".tile")).to_have_count(10)
     assert [each.observations for each in gallery.people()] == [2] * 10
     page.get_by_role("link", name="Audit").click()
@@ -97,3 +99,31 @@ def test_a_reader_on_a_phone(visit, gallery):
     expect(page.get_by_text("connected")).to_be_visible()
     gallery.journal.announce([{"event": "left", "identity": ODD, "time": "2025-03-01T09:30:00Z"}])
     expect(page.locator("tbody tr").first).to_contain_text(ODD)
+
+
+def test_no_open_page_goes_on_showing_someone_who_is_erased(visit, gallery):
+    for name in ("person-3", "person-4"):
+        gallery.journal.announce([{"event": "left", "identity": name, "time": "2025-03-01T09:30Z"}])
+    pages = {view: visit("admin", 1280) for view in ("Live", "People", "Identify")}
+    for view, page in pages.items():
+        page.get_by_role("link", name=view).click()
+    drop(pages["Identify"], 3)
+    for page in pages.values():
+        expect(page.locator("main")).to_contain_text("person-3")
+    gallery.forget("person-3")
+    for page in pages.values():
+        expect(page.locator("main")).not_to_contain_text("person-3")
+    expect(pages["Live"].locator("tbody")).to_contain_text("person-4")
+    gallery.prune(timedelta(0))
+    expect(pages["Live"].locator("tbody tr")).to_have_count(0)
+
+
+def test_an_anonymous_id_saved_as_it_is_still_expires(visit, gallery):
+    gallery.identify_or_ask(crop(1, 5))
+    [before] = gallery.people(containing="anonymous")
+    page = visit("admin", 1280)
+    page.get_by_role("link", name="People").click()
+    page.get_by_role("link", name=before.name).click()
+    with page.expect_response(lambda response: response.request.method == "PATCH") as saved:
+        act(page, "Name", before.name)
+    assert (saved.value.status, gallery.people(containing="anonymous")) == (204, [before])

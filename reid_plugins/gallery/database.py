@@ -161,6 +161,7 @@ class Database:
             yield
         except SQLAlchemyError as error:
             cause = str(getattr(error, "orig", error)).partition("\nDETAIL")[0]
+            cause = cause.replace("database disk image is malformed", "the file is damaged")
             raise StoreError(f"{self.label}: {' '.join(cause.split())}") from error
         except UnicodeDecodeError:
             raise StoreError(f"{self.label}: the database is damaged") from None

@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from . import names
+from . import names, store
 from .database import Database
 from .schema import audit, events, people
 
@@ -92,6 +92,19 @@ def add_entries(
 ) -> None:
     entry = {"time": time.time(), "actor": actor, "action": action, "outcome": outcome}
     connection.execute(audit.insert(), [entry | {"person": each} for each in persons])
+
+
+def drop_tracks_of(connection: sa.Connection, persons: Sequence[int]) -> None:
+    """The events of these people's tracks from before it was known who they were."""
+
+    def tracks(whose: sa.ColumnElement[bool]) -> dict[int, tuple[object, ...]]:
+        rows = connection.execute(sa.select(*events.c["id", "data"]).where(whose))
+        return {id_: tuple(map(data.get, ("camera", "track", "start"))) for id_, data in rows}
+
+    theirs = set(tracks(store.among(events.c.person_id, persons)).values())
+    nameless = tracks(events.c.person_id.is_(None))
+    ids = [id_ for id_, track in nameless.items() if track in theirs]
+    connection.execute(events.delete().where(store.among(events.c.id, ids)))
 
 
 def _announce(connection: sa.Connection, happened: Sequence[Mapping[str, Any]]) -> None:

@@ -34,6 +34,12 @@ def check_routine(database: Database, age: timedelta, now: float) -> None:
         )
 
 
+def end_hold(connection: sa.Connection, age: timedelta) -> None:
+    """Someone has asked for the erasure that was held, or for more."""
+    if (get_setting(connection, LAST_RUN) or {}).get("held", 0) >= age.total_seconds():
+        set_setting(connection, LAST_RUN, None)
+
+
 def _held(connection: sa.Connection, age: float, now: float) -> tuple[int, int] | None:
     last = get_setting(connection, LAST_RUN) or {"age": 0, "time": 0}
     longest_pause = max(_SHORTEST_JUMP_SECONDS, _JUMP_SHARE * age)

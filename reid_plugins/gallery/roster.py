@@ -21,11 +21,11 @@ from ..matching.site import SiteCalibration
 from . import regrouping, store
 from .database import Database, get_setting, set_setting, state_of
 from .erasing import Erasure, erase_older, erase_people
-from .journal import Journal, add_entries
+from .journal import Journal, add_entries, drop_tracks_of
 from .leftovers import remove_leftovers, writing_in
 from .names import clean_name, find, id_of, is_anonymous_name
 from .packing import unpack_observation
-from .retention import check_routine
+from .retention import check_routine, end_hold
 from .reviews import Reviews, waiting_on
 from .schema import kept, observations, people, revision, templates
 from .tokens import Tokens
@@ -190,9 +190,11 @@ class Roster:
             persons = [id_of(connection, name) for name in names]
             others = [each for name in doubles if (each := find(connection, name))]
             others += waiting_on(connection, persons)
-            erasure = erase_people(connection, store.among(people.c.id, persons + others), dry_run)
+            everyone = store.among(people.c.id, persons + others)
             if dry_run:
-                return erasure
+                return erase_people(connection, everyone, dry_run=True)
+            drop_tracks_of(connection, persons + others)
+            erasure = erase_people(connection, everyone)
             connection.execute(revision.update().values(forgotten=revision.c.number))
             if actor:
                 add_entries(connection, actor, "forget", persons, str(erasure))
@@ -221,6 +223,7 @@ class Roster:
             return count or 0
         with self._database.erasing(routine=routine) as connection:
             erasure = erase_older(connection, cutoff)
+            end_hold(connection, older_than)
         if routine:
             log.warning("%s: retention erased %s", self.label, erasure)
         return erasure.observations

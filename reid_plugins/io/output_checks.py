@@ -28,7 +28,7 @@ _OWN_TABLE = re.compile(
 )
 # Pages from before the mark are known by their style sheet.
 _OWN_PAGE = re.compile(rf"(?s)<!doctype html>.*({WRITER_MARK}|color: #1c2430;)".encode())
-_PEEK_BYTES = 4096
+_PEEK_BYTES = 1 << 16
 
 
 def check_outputs(
