@@ -110,6 +110,28 @@ def casia_b() -> None:
     )
 
 
+def colour_walkers() -> tuple[np.ndarray, np.ndarray]:
+    """The gait network's cosines within each site, on our own masks: genuine, and impostor."""
+    files = sorted(find("walkers").glob("*/*/*.avi"))
+    samples = [Sample(file, str(file.parent), file.parents[1].name) for file in files]
+    labelled = Dataset(samples, [Trial(range(len(samples)), [])], "")
+    walks = describe(labelled, {"cues": {"gait": {}}}).entries(range(len(samples)))["gait"]
+    scores, same = (
+        walks.templates.unit @ walks.templates.unit.T,
+        walks.people[:, None] == walks.people,
+    )
+    pairs = np.triu(walks.may_share_a_camera(walks), 1)
+    return scores[pairs & same], scores[pairs & ~same]
+
+
+def colour_gait() -> None:
+    """gait's cosines on colour video, at two sites"""
+    for label, scores in zip(("one person", "two people"), colour_walkers(), strict=True):
+        show(
+            label, pairs=len(scores), lowest=scores.min(), mean=scores.mean(), highest=scores.max()
+        )
+
+
 def weizmann() -> None:
     """raw outdoor silhouettes of nine people"""
     masks = loadmat(find("weizmann") / "mask.mat", simplify_cells=True)["original_masks"]
@@ -129,4 +151,4 @@ def weizmann() -> None:
     )
 
 
-PARTS = kgbd, pavis, utd_mhad, casia_b, weizmann
+PARTS = kgbd, pavis, utd_mhad, casia_b, colour_gait, weizmann

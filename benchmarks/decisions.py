@@ -11,8 +11,8 @@ from reid_plugins import Dataset, Pipeline, Sample, Trial
 from reid_plugins.evaluation.described import DescribedSet
 from reid_plugins.evaluation.open_set import OpenSet, halves
 from reid_plugins.evaluation.statistics import share_above
-from reid_plugins.matching.matcher import Probe
-from reid_plugins.matching.site import SiteCalibration
+from reid_plugins.scoring.entries import Probe
+from reid_plugins.scoring.site import SiteCalibration
 
 SHIPPED = SiteCalibration()
 

@@ -4,14 +4,18 @@ Only people whom no benchmark tests are used.
 """
 
 import csv
+import functools
+import itertools
 import json
 import sys
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from bodies import colour_walkers
 from common import dataset, describe, find
 from faces import face_sides, scaled
 from reid_anthropometry import body, cues, priors
@@ -25,46 +29,93 @@ from reid_clothing.options import ClothingOptions
 from reid_face import embedders
 from reid_face.finder import Finder
 from reid_plugins import Dataset, Observation, Pipeline, Sample, Trial, read_image
-from reid_plugins.evaluation.calibrating import learn, rehearsals
-from reid_plugins.matching.site import SiteCalibration
+from reid_plugins.evaluation.calibrating import learn_cue, rehearsals
+from reid_plugins.scoring.site import SiteCalibration
 from reid_plugins.trainer import split_people
 
 PLUGINS = Path(__file__).parents[1] / "plugins"
-# Each cue is measured where it is at home. This share of its separation is expected elsewhere;
-# the share of that again for faces, which ORL shows in one studio.
-ELSEWHERE = 0.75
-# Nor do these sets hold the disguises, swapped tracks and poor pictures that sites do.
-MOST_RELIABLE = {"reid_face": 0.7, "reid_gait": 0.8}
-# Chosen to hold the false-match rate on the development halves of VIPeR, WARD and KGBD.
-CHOSEN = {
-    "reid_clothing": {"tail_elsewhere": 0.25, "drift": 1.3},
-    "reid_anthropometry": {"tail_margin": 0.3},
-}
-WIDER_ELSEWHERE = {"reid_clothing": 1.4}
-CLOTHING_NETWORKS = {"tail_elsewhere": 0.05}
-# Chosen likewise for the face network, on ORL 1–20 and CUHK01 with one person enrolled.
-FACE_NETWORK = {"drift": 1.3, "deviation": 0.12}
+# The share of true matches that a cue sees at all. These sets hold none of the changed clothes,
+# swapped tracks and steep views that sites do, so it is set by hand.
+RELIABILITY = {"reid_face": 0.7, "reid_gait": 0.5}
+# Of the evidence measured on a network's own training people, or in one studio.
+AT_HOME = 0.5
+GALLERY_SIZES = 1, 3, 10, 30, 100, 300
+# These sets hold no return to one camera. If half of the genuine pairs that may share a camera do,
+# and score far over any threshold, then half as many lie near it.
+ONE_CAMERA = -np.log(2).item()
 
 
 def everything(labelled: Dataset, samples: list) -> Dataset:
     return replace(labelled, samples=samples, trials=[Trial(range(len(samples)), [])])
 
 
-def calibrate(plugin: str, described, trials=None, **chosen: float) -> None:
+def calibrate(plugin: str, described, trials=None, share=1.0, one_camera=0.0, **fixed) -> None:
+    """Only a `share` of the evidence is kept."""
     trials = trials or rehearsals(described, np.unique(described.people))
-    site = learn(described, trials, SiteCalibration())
     file = PLUGINS / plugin / "weights" / "calibration.json"
     entries = json.loads(file.read_text())
     for cue in described.pipeline.cues:
-        terms = site.cues[cue.fingerprint].model_dump(exclude={"drift"})
-        terms["separation"] *= ELSEWHERE ** (2 if plugin == "reid_face" else 1)
-        terms["reliability"] = min(terms["reliability"], MOST_RELIABLE.get(plugin, 0.9))
-        terms["quality_power"] = max(terms["quality_power"], 0.5)
-        terms |= CHOSEN.get(plugin, {})
-        terms["deviation"] *= WIDER_ELSEWHERE.get(plugin, 1)
-        entries[cue.name] = {name: round(value, 3) for name, value in (terms | chosen).items()}
+        found = learn_cue(cue, described, trials, SiteCalibration()).model_dump(exclude={"tail"})
+        found |= {"reliability": RELIABILITY.get(plugin, 0.9), **fixed}
+        found["terms"]["same_camera"] += one_camera
+        found["terms"] = {name: round(share * value, 3) for name, value in found["terms"].items()}
+        entries[cue.name] = found | {name: round(found[name], 3) for name in ("mean", "deviation")}
         print(cue.name, entries[cue.name])
     file.write_text(json.dumps(entries, indent=2) + "\n")
+
+
+def street_sites() -> dict[str, list[Sample]]:
+    """Each person once at each camera: as a crop, as a track, and as a small or cut-off crop."""
+    files = defaultdict(lambda: defaultdict(list))
+    for file in sorted(find("cuhk").glob("detected/*/*.jpg")):
+        if file.parent.name == "val" or int(file.name[:4]) % 2:
+            files["cuhk03"][file.parent.name + file.name[:4], int(file.name[5:7]) // 5].append(file)
+    for file in sorted(find("cuhk").glob("CUHK01/*/*.png")):
+        files["cuhk01"][file.name[:4], int(file.stem[-1]) // 3].append(file)
+    rng, sites = np.random.default_rng(0), defaultdict(list)
+    for site, own in files.items():
+        for (person, camera), paths in own.items():
+            poor = rng.choice([1, 0.7, 0.5]), rng.choice([28, 40, 56, 128])
+            sources = {"crops": paths[0], "tracks": functools.partial(_track, paths)}
+            sources["poor"] = functools.partial(_poor, paths[-1], *poor)
+            for form, source in sources.items():
+                sites[site, form].append(Sample(source, f"{site} {person}", str(camera)))
+    return sites
+
+
+def _track(paths: list) -> Observation:
+    return Observation(crops=[read_image(each) for each in paths[:: -(-len(paths) // 6)]])
+
+
+def _poor(path: Path, extent: float, height: int) -> Observation:
+    crop = scaled(pixels := read_image(path), min(1, height / len(pixels)))
+    return Observation(crops=[crop[: max(20, round(extent * len(crop)))]])
+
+
+def street_trials(sites: dict) -> list[Trial]:
+    """Galleries of every size from one camera; their people at the others, and strangers at any."""
+    samples, rng, trials = [s for own in sites.values() for s in own], np.random.default_rng(0), []
+    people, cameras = (np.array([getattr(s, key) for s in samples]) for key in ("person", "camera"))
+    spans = dict(
+        zip(
+            sites,
+            np.split(np.arange(len(samples)), np.cumsum([*map(len, sites.values())])),
+            strict=False,
+        )
+    )
+    for (site, form), size in itertools.product(sites, GALLERY_SIZES):
+        for _ in range(max(2, 60 // size)):
+            enrolled, probes = (
+                rng.permutation(spans[site, "crops" if form == "poor" else form]),
+                rng.permutation(spans[site, form]),
+            )
+            gallery = enrolled[cameras[enrolled] == cameras[enrolled[0]]][:size]
+            is_known = np.isin(people[probes], people[gallery])
+            genuine = probes[is_known & (cameras[probes] != cameras[gallery[0]])][: min(size, 100)]
+            trials.append(
+                Trial(gallery.tolist(), [*genuine.tolist(), *probes[~is_known][:100].tolist()])
+            )
+    return trials
 
 
 def skeletons() -> None:
@@ -96,13 +147,22 @@ def skeletons() -> None:
     print(f"the crown lies {np.median(gaps):.3f} m over the head joint")
 
 
+def on_streets(config: dict, sites: dict):
+    samples = [sample for own in sites.values() for sample in own]
+    return describe(everything(Dataset([], [], ""), samples), config, on_error=lambda error: None)
+
+
+def readable(described, trials: list[Trial]) -> list[Trial]:
+    return [Trial(described.readable(t.gallery), described.readable(t.probes)) for t in trials]
+
+
 def clothing() -> None:
-    market = dataset("market1501")
-    held_out = everything(market, split_people(market, None)[1])
     methods = {name: {"use": "clothing", "network": name} for name in NETWORKS}
-    calibrate("reid_clothing", describe(held_out, {"cues": methods}), **CLOTHING_NETWORKS)
-    classic = {"classic": {"use": "clothing", "preset": "classic"}}
-    calibrate("reid_clothing", describe(held_out, {"cues": classic}))
+    methods["classic"] = {"use": "clothing", "preset": "classic"}
+    described = on_streets({"cues": methods}, sites := street_sites())
+    calibrate(
+        "reid_clothing", described, readable(described, street_trials(sites)), one_camera=ONE_CAMERA
+    )
 
 
 def upper_bodies() -> None:
@@ -140,9 +200,10 @@ def gait() -> None:
     samples = split_people(casia, 0)[0]
     # Each view stands for a camera.
     spread = [replace(sample, camera=Path(sample.source).name) for sample in samples[::7]]
-    calibrate(
-        "reid_gait", describe(everything(casia, spread), {"cues": {"network": {"use": "gait"}}})
-    )
+    config = {"cues": {"network": {"use": "gait"}}}
+    described = describe(everything(casia, spread), config)
+    # On colour video, all the masks of a site share a style, which lifts impostors' scores.
+    calibrate("reid_gait", described, share=AT_HOME, mean=colour_walkers()[1].mean().item())
     # The published matchers are meant for one view.
     side_on = [sample for sample in samples if Path(sample.source).name == "090"]
     methods = {name: {"use": "gait", "method": name} for name in ("pca", "pca-lda")}
@@ -156,17 +217,18 @@ def mean_face() -> None:
 
 
 def face_network() -> None:
-    """Families in the Wild: one sharp picture of each person, and others at 12 to 48 pixels."""
-    rng, samples, trial = np.random.default_rng(0), [], Trial([], [])
+    """Faces in street crops, and Families in the Wild: one sharp, the others 12 to 48 pixels."""
+    rng = np.random.default_rng(0)
+    sites = {key: own for key, own in street_sites().items() if key[1] == "tracks"}
     for family in sorted(find("fiw").iterdir()):
-        files = sorted(min(family.glob("MID*"), default=family).glob("*.jpg"))[:5]
+        files = sorted(min(family.glob("MID*"), default=family).glob("*.jpg"))[:2]
         pictures = list(map(read_image, files))
         for index, (picture, side) in enumerate(zip(pictures, face_sides(pictures), strict=True)):
             small = scaled(picture, min(1, 12 * 4 ** rng.random() / side) if index else 1)
-            (trial.probes if index else trial.gallery).append(len(samples))
-            samples.append(Sample(Observation(faces=[small]), family.name))
-    config = {"cues": {"network": {"use": "face"}}}
-    calibrate("reid_face", describe(Dataset(samples, [trial], ""), config), [trial], **FACE_NETWORK)
+            sample = Sample(Observation(faces=[small]), family.name, str(index))
+            sites.setdefault(("fiw", "crops"), []).append(sample)
+    described = on_streets({"cues": {"network": {"use": "face"}}}, sites)
+    calibrate("reid_face", described, readable(described, street_trials(sites)))
 
 
 def face() -> None:
@@ -180,7 +242,7 @@ def face() -> None:
     ]
     for matcher in ("gradients", "pixels", "coupled", "mds"):
         config = {"cues": {matcher: {"use": "face", "matcher": matcher}}}
-        calibrate("reid_face", describe(replace(orl, trials=trials), config), trials)
+        calibrate("reid_face", describe(replace(orl, trials=trials), config), trials, AT_HOME)
 
 
 if __name__ == "__main__":

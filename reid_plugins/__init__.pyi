@@ -9,9 +9,10 @@ from .contracts.arrays import Floats as Floats
 from .contracts.arrays import Image as Image
 from .contracts.arrays import Integers as Integers
 from .contracts.arrays import Mask as Mask
-from .contracts.cue import Calibration as Calibration
+from .contracts.calibrator import Calibration as Calibration
+from .contracts.calibrator import Calibrator as Calibrator
+from .contracts.calibrator import Pairs as Pairs
 from .contracts.cue import Cue as Cue
-from .contracts.cue import Options as Options
 from .contracts.dataset import Dataset as Dataset
 from .contracts.dataset import Sample as Sample
 from .contracts.dataset import Source as Source
@@ -23,6 +24,7 @@ from .contracts.lens import Intrinsics as Intrinsics
 from .contracts.observation import Landmarks as Landmarks
 from .contracts.observation import Observation as Observation
 from .contracts.observation import unit_plane as unit_plane
+from .contracts.options import Options as Options
 from .contracts.posture import Posture as Posture
 from .contracts.rule import Partials as Partials
 from .contracts.rule import Rule as Rule
@@ -33,6 +35,7 @@ from .contracts.sensor import Rig as Rig
 from .contracts.sensor import Sensor as Sensor
 from .contracts.skeleton import Skeleton as Skeleton
 from .contracts.specs import AnnotatorSpec as AnnotatorSpec
+from .contracts.specs import CalibratorSpec as CalibratorSpec
 from .contracts.specs import CommandSpec as CommandSpec
 from .contracts.specs import CueSpec as CueSpec
 from .contracts.specs import DatasetSpec as DatasetSpec
@@ -85,9 +88,6 @@ from .learners.weighing import RankSvm as RankSvm
 from .learners.weights import boosted_weights as boosted_weights
 from .learners.weights import logistic_weights as logistic_weights
 from .learners.weights import ranksvm_weights as ranksvm_weights
-from .matching.reranking import rerank as rerank
-from .matching.result import Candidate as Candidate
-from .matching.result import Match as Match
 from .models import ModelSpec as ModelSpec
 from .networks import open_network as open_network
 from .parallel import batched as batched
@@ -110,6 +110,9 @@ from .reading.tables import read_rows as read_rows
 from .reading.tables import read_text as read_text
 from .reading.tables import to_numbers as to_numbers
 from .reports.matches import match_page as match_page
+from .scoring.reranking import rerank as rerank
+from .scoring.result import Candidate as Candidate
+from .scoring.result import Match as Match
 from .tracking.background import Background as Background
 from .tracking.boxes import overlaps as overlaps
 from .tracking.masks import estimate_mask as estimate_mask

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from .contracts.cue import Options
+from .contracts.options import Options
 from .errors import ConfigError, explain, unknown_name
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
@@ -82,6 +82,7 @@ class Config(Options):
     preset: str | None = None
     cues: dict[str, Annotated[CueConfig, _EmptyIfNull]] | None = Field(default=None, min_length=1)
     annotators: tuple[str, ...] | None = None
+    calibrator: str = "logistic"
     fusion: Annotated[FusionConfig, _EmptyIfNull] = FusionConfig()
     false_match_rate: float = Field(default=0.01, gt=0, lt=1)
     enrolled_prior: float = Field(default=0.5, gt=0, lt=1)

@@ -51,6 +51,7 @@ class Host:
         self.cues = Registry("cue", specs.CueSpec, self.failures)
         self.sensors = Registry("sensor", specs.SensorSpec, self.failures)
         self.datasets = Registry("dataset", specs.DatasetSpec, self.failures)
+        self.calibrators = Registry("calibrator", specs.CalibratorSpec, self.failures)
         self.rules = Registry("rule", specs.RuleSpec, self.failures)
         self.detectors = Registry("detector", specs.DetectorSpec, self.failures)
         self.annotators = Registry("annotator", specs.AnnotatorSpec, self.failures)

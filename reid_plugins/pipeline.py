@@ -73,6 +73,7 @@ class Pipeline:
         with self.config.blamed():
             self.reader = Reader(self.host, config=self.config)
             self.cues = activate(self.host, self.config, self.reader.annotators)
+            self.host.calibrators.load(self.config.calibrator)
             self.rule: Rule = self.host.rules.load(self.config.fusion.rule)()
         self.reader.wanted = {m for c in self.cues for need in c.wants for m in need.split(" or ")}
 

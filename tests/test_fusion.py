@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reid_plugins.matching.decision import decide, probabilities
+from reid_plugins.matching.evidence import evidence_of
+from reid_plugins.matching.panel import Panel, Seat, order_of
+from reid_plugins.matching.scoring import PersonScores
 from scipy.stats import norm
 
 from helpers import reid_json
 from reid_plugins import Calibration, Config, Host, Partials
 from reid_plugins.evaluation.score_files import read_scores
-from reid_plugins.matching.decision import decide, probabilities
-from reid_plugins.matching.evidence import evidence_of
-from reid_plugins.matching.panel import Panel, Seat, order_of
-from reid_plugins.matching.scoring import PersonScores
 
 ONE = np.ones((1, 1))
 RULES = list(Host().rules)

@@ -35,7 +35,7 @@ class Height(Cue):
     needs = ("sightlines", "floor")
     thread_safe = True
     # In closed form: between different people the score is the negative of a half-normal.
-    calibration = Calibration(mean=-0.8, deviation=0.6, drift=0.3, tail=1.4, separation=0.9)
+    calibration = Calibration(mean=-0.7, deviation=0.6, tail=1.4, separation=0.9)
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
         results: list[Template | Abstention] = []

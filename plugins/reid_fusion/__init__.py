@@ -1,6 +1,12 @@
-"""Fusion rules."""
+"""The calibrator, and fusion rules."""
 
-from reid_plugins import RuleSpec, hookimpl
+from reid_plugins import CalibratorSpec, RuleSpec, hookimpl
+
+
+@hookimpl
+def register_calibrators() -> list[CalibratorSpec]:
+    about = "logistic regression, with quality and camera as side information"
+    return [CalibratorSpec("logistic", "reid_fusion.logistic:Logistic", about)]
 
 
 @hookimpl

@@ -11,7 +11,7 @@ import typer
 
 from ..errors import ConfigError, InputError
 from ..hints import As, BodyId, Camera, DetectorName, Family, Floor, Kind, Lens, Time, hints_of
-from ..matching.result import Match
+from ..scoring.result import Match
 from .run import GalleryRun, Run
 
 Top = Annotated[int, typer.Option(min=1, help="How many candidates to list.")]
@@ -66,6 +66,7 @@ def enroll(
             )
     text = f"Enrolled {done.added} observation(s) of {done.people} people in {gallery.label}"
     text += f"; {done.already_present} already there" if done.already_present else ""
+    text += f"; {done.claimed} earlier visit(s) are theirs" if done.claimed else ""
     run.result(asdict(done) | {"failed": run.failures}, text + ".")
 
 
@@ -152,7 +153,8 @@ def show_match(run: Run, match: Match) -> None:
         cells = (f"{term.evidence:+.1f} ({term.score:.2f})" if term else "-" for term in terms)
         table.append([each.identity, f"{each.evidence:+.1f}", *cells])
     place = ", body {} at {}, {} ({} × {})".format(match.body, *match.box) if match.box else ""
-    run.result(None, f"{match.source}{place}: {verdict}", table)
+    why = f". {match.reason}" if match.reason else ""
+    run.result(None, f"{match.source}{place}: {verdict}{why}", table)
     run.result(None, "".join(f"  no {cue}: {reason}\n" for cue, reason in match.abstained.items()))
 
 

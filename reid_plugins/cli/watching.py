@@ -128,10 +128,12 @@ def _until_interrupted() -> Iterator[threading.Event]:
 def _line(event: "Event") -> str:
     sureness = f" (probability {event.probability:.2f})" if event.probability else ""
     who = f"{event.identity}{sureness}" if event.identity else "nobody known"
+    why = f". {event.reason}" if event.reason else ""
     what = {
         "appeared": "appeared",
         "identified": f"is {who}",
-        "left": f"left after {event.seconds:.1f} s: {who}",
+        "left": f"left after {event.seconds:.1f} s: {who}{why}",
+        "revised": f"was {who}{why}",
     }
     return f"{when(event.time)}  {event.camera}  track {event.track} {what[event.event]}"
 
@@ -158,9 +160,14 @@ def search(
         if is_photo:
             found = gallery.search(who, top=top, **hints_of(time=time, body=body, kind=kind))
             seen = [(each.identity, each.evidence, sighting) for each, sighting in found.found]
-            is_match = found.match.decision == "match"
+            matched, reason, abstained = (
+                found.match.identity,
+                found.match.reason,
+                found.match.abstained,
+            )
         else:
-            seen, is_match = [(who, None, sighting) for sighting in roster.sightings(who)], True
+            seen = [(who, None, sighting) for sighting in roster.sightings(who)]
+            matched, reason, abstained = who, None, {}
         files = {s.id: pictures / f"{s.id}.png" for *_, s in seen} if pictures else {}
         outputs: list[tuple[Path | None, Format]] = [(each, "PNG") for each in files.values()]
         check_outputs([*outputs, (report, "HTML")], [who, run.config_file])
@@ -170,30 +177,40 @@ def search(
             file = None
             if pictures and images[-1] is not None:
                 write_private(file := files[sighting.id], encode_png(images[-1]))
-            extra = {"time": when(sighting.time), "picture": file and str(file)}
+            extra = {
+                "time": when(sighting.time),
+                "picture": file and str(file),
+                "reason": reason,
+                "abstained": abstained,
+            }
             rows.append(
-                {"identity": identity, "match": is_match, "evidence": evidence}
+                {"identity": identity, "match": identity == matched, "evidence": evidence}
                 | asdict(sighting)
                 | extra
             )
-    title = f"{len(rows)} sighting(s)" + (
-        "" if is_match or not rows else ", of people who only resemble this one"
-    )
+    title = f"{len(rows)} sighting(s)" + (f". No match: {reason}" if reason else "")
     if report:
         write_private(report, sightings_page(title, zip(rows, images, strict=True)).encode())
     if run.as_json:
         for row in rows:
             run.result(row)
+        if reason and not rows:
+            run.notice(title)
         return
-    keys = ["identity", "evidence", "camera", "time", "seconds", "source", "picture"]
+    keys = ["identity", "match", "evidence", "camera", "time", "seconds", "source", "picture"]
     cells = [
         [
-            "-" if row[k] is None else f"{row[k]:.1f}" if isinstance(row[k], float) else row[k]
+            "-"
+            if row[k] is None
+            else f"{row[k]:.1f}"
+            if isinstance(row[k], float)
+            else {True: "yes", False: "no"}.get(row[k], row[k])
             for k in keys
         ]
         for row in rows
     ]
     run.result(None, title, [keys, *cells])
+    run.result(None, "".join(f"  no {cue}: {why}\n" for cue, why in abstained.items()))
 
 
 COMMANDS = {"watch": watch, "search": search}

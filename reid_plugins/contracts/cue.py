@@ -1,51 +1,14 @@
 """The cue: one way of telling people apart."""
 
-import json
 from collections.abc import Sequence
 from datetime import timedelta
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field
-
 from .arrays import Floats, Image, Integers
+from .calibrator import Calibration
 from .observation import Observation
+from .options import Options
 from .template import Abstention, Scores, Template, Templates
-
-
-class Options(BaseModel):
-    """Base of every group of settings: an unknown key is an error."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Calibration(Options):
-    """How a cue's scores become evidence. `reid calibrate` measures these numbers."""
-
-    mean: float
-    """Of the scores between different people."""
-    deviation: float = Field(gt=0)
-    drift: float = Field(default=1.0, ge=0)
-    """By how many deviations that mean may differ at another site."""
-    tail: float = Field(default=0.8, ge=0, le=3)
-    """The power that makes their upper tail normal; under 1 for a heavy one."""
-    tail_margin: float = Field(default=0, ge=0, le=1)
-    """Taken off that power, for a cue whose rare look-alikes a gallery is too small to show."""
-    tail_elsewhere: float = Field(default=0, ge=0, le=1)
-    """What `tail` gains, at full quality, between two cameras: look-alikes then share no light."""
-    separation: float = Field(ge=0)
-    """How many deviations higher the same person scores, at full quality on one template."""
-    reliability: float = Field(default=0.9, gt=0, lt=1)
-    """The share of true matches that the cue sees at all; it sets the floor on evidence."""
-    quality_power: float = Field(default=0.5, ge=0)
-    count_gain: float = Field(default=0.1, ge=0)
-    """The share by which separation grows for each e-fold of a person's templates."""
-
-    @classmethod
-    def shipped(cls, folder: Path, name: str) -> Self | None:
-        """The entry `name` of the `calibration.json` that a plugin keeps in `folder`."""
-        entry = json.loads((folder / "calibration.json").read_bytes()).get(name)
-        return cls.model_validate(entry) if entry else None
 
 
 class Cue:

@@ -75,6 +75,11 @@ class DatasetSpec(Spec):
 
 
 @dataclass(frozen=True)
+class CalibratorSpec(Spec):
+    """The factory is a `Calibrator` subclass."""
+
+
+@dataclass(frozen=True)
 class RuleSpec(Spec):
     """The factory is a `Rule` subclass."""
 
@@ -102,6 +107,9 @@ class Hooks:
 
     @_hookspec
     def register_datasets(self) -> Iterable[DatasetSpec] | None: ...
+
+    @_hookspec
+    def register_calibrators(self) -> Iterable[CalibratorSpec] | None: ...
 
     @_hookspec
     def register_rules(self) -> Iterable[RuleSpec] | None: ...

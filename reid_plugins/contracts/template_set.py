@@ -7,7 +7,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from .cue import Options
+from .options import Options
 from .template import Template
 
 _Number = Annotated[float, Field(ge=-1e9, le=1e9)]

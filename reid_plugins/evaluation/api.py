@@ -10,8 +10,8 @@ from ..contracts.dataset import Dataset, Source
 from ..errors import ConfigError, InputError, ReidError, explain
 from ..host import Host
 from ..io.outputs import FilePath, write_private
-from ..matching.site import SiteCalibration
 from ..pipeline import OnError, Pipeline, Progress, raise_error
+from ..scoring.site import SiteCalibration
 from .calibrating import calibrate
 from .described import DescribedSet
 from .open_set import OpenSet, halves

@@ -1,31 +1,34 @@
 """Learns a site's calibration by rehearsing: some observations enrolled, the others identified."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ..contracts.arrays import Floats, Integers
+from ..contracts.arrays import Integers, Mask
+from ..contracts.calibrator import Calibration, Pairs
 from ..contracts.dataset import Trial
+from ..cues import ActiveCue
 from ..errors import InputError
-from ..matching.evidence import Calibrator
-from ..matching.learning import learn_calibration, true_pairs
-from ..matching.panel import partials_of
-from ..matching.scoring import means_by_camera
-from ..matching.site import SiteCalibration
+from ..scoring.calibrating import fitted
+from ..scoring.entries import Entries, checked_scores
+from ..scoring.normalising import means_by_camera
+from ..scoring.scorer import CueScorer
+from ..scoring.site import SiteCalibration
 from .described import DescribedSet
 from .open_set import OpenSet
 
 FEWEST_PEOPLE = 12
 _MOST_PEOPLE, _PROBES_A_PERSON, _REHEARSALS = 1000, 3, 3
+_IMPOSTORS_A_TRIAL = 100_000
 
 
 @dataclass(frozen=True)
 class Calibrating:
     people: int
     """Those with two observations or more."""
-    cues: dict[str, dict[str, float] | None]
+    cues: dict[str, dict[str, Any] | None]
     """The terms learned for each cue; None where it described too few people twice."""
     cllr_before: float
     cllr_after: float
@@ -52,8 +55,8 @@ def calibrate(
         )
     costs = np.zeros(2)
     halves = [rehearsals(described, people[n::2], look_alikes[n::2]) for n in (0, 1)]
-    for fitted, trials in (halves, halves[::-1]):
-        learned = learn(described, fitted, before)
+    for taught, trials in (halves, halves[::-1]):
+        learned = learn(described, taught, before)
         costs += [OpenSet(described, trials, each).cllr / 2 for each in (before, learned)]
     trials = rehearsals(described, people, look_alikes)
     site = learn(described, trials, before)
@@ -81,25 +84,65 @@ def learn(
     site = SiteCalibration.model_validate(
         before.model_dump() | {"camera_means": before.camera_means | means}
     )
-    pairs: dict[str, list[Floats]] = defaultdict(list)
-    calibrators: dict[str, list[Calibrator]] = defaultdict(list)
-    people: dict[str, set[int]] = defaultdict(set)
-    for trial in trials:
-        matcher, entries = described.matcher(trial.gallery, site)
-        for name, (rows, scores) in matcher.score(described.take(trial.probes)).scores.items():
-            enrolled = described.people[entries][matcher.panel.seats[name].people]
-            same = described.people[list(trial.probes)][rows, None] == enrolled
-            calibrators[name].append(matcher.panel.calibrators[name])
-            pairs[name].append(true_pairs(calibrators[name][-1], scores, same))
-            people[name] |= set(enrolled[(same & np.isfinite(scores.values)).any(axis=0)])
     cues = {
-        cue.fingerprint: learn_calibration(
-            np.concatenate(pairs[cue.name]), count, calibrators[cue.name]
-        )
-        for cue in described.pipeline.cues
-        if (count := len(people[cue.name])) >= FEWEST_PEOPLE // 2
+        cue.fingerprint: learn_cue(cue, described, trials, site) for cue in described.pipeline.cues
     }
-    return site.model_copy(update={"cues": before.cues | cues})
+    return site.model_copy(update={"cues": before.cues | {key: c for key, c in cues.items() if c}})
+
+
+def learn_cue(
+    cue: ActiveCue, described: DescribedSet, trials: Sequence[Trial], site: SiteCalibration
+) -> Calibration | None:
+    """None if it describes too few people twice."""
+    sides = (
+        [Entries.of(cue.name, described.take(own), described.people[list(own)]) for own in parts]
+        for parts in ((trial.gallery, trial.probes) for trial in trials)
+    )
+    rehearsed = [(CueScorer(cue, seen, site), seen, p) for seen, p in sides if seen and p]
+    people = {
+        who for _, seen, probes in rehearsed for who in np.intersect1d(seen.people, probes.people)
+    }
+    if len(people) < FEWEST_PEOPLE // 2:
+        return None
+    # Impostors as they score before a camera's mean is known, and at one camera if any do.
+    plain, shared = np.hstack(
+        [
+            np.array(
+                [
+                    checked_scores(scorer.cue, p.templates, seen.templates).values,
+                    p.may_share_a_camera(seen),
+                ]
+            )[:, p.people[:, None] != seen.people]
+            for scorer, seen, p in rehearsed
+        ]
+    )
+    plain = plain[shared == shared.max(initial=0)]
+    if not (deviation := float(np.nanstd(plain)) if np.isfinite(plain).any() else 0):
+        return None
+    mean, parts = float(np.nanmean(plain)), []
+    reliability = {"reliability": known.reliability} if (known := cue.cue.calibration) else {}
+    scale = Calibration(mean=mean, deviation=deviation, separation=0, **reliability)
+    for scorer, seen, probes in rehearsed:
+        scorer.known = scorer.calibration = scale
+        scorer.fit_scale(is_alone=False)
+        pairs = scorer.pairs(probes, seen, scorer.compare(probes, seen))
+        parts.append(sampled(pairs, probes.people[:, None] == seen.people))
+    *columns, is_genuine = map(
+        np.concatenate, zip(*((*vars(p).values(), g) for p, g in parts), strict=True)
+    )
+    host, name = described.pipeline.host, described.pipeline.config.calibrator
+    return (
+        fitted(host, name, scale, Pairs(*columns), is_genuine, len(people))
+        if is_genuine.any()
+        else None
+    )
+
+
+def sampled(pairs: Pairs, is_genuine: Mask) -> tuple[Pairs, Mask]:
+    """The genuine pairs of a matrix, and enough of the others, flat."""
+    chance = np.random.default_rng(0).random(is_genuine.shape, np.float32) * is_genuine.size
+    chosen = np.isfinite(pairs.standard) & (is_genuine | (chance < _IMPOSTORS_A_TRIAL))
+    return pairs.take(chosen), is_genuine[chosen]
 
 
 def rehearsals(
@@ -127,18 +170,15 @@ def _rule_weights(
 ) -> dict[str, dict[str, float]]:
     """For every rule that learns, so that changing the rule needs no second calibration."""
     pipeline, (matcher, entries) = described.pipeline, described.matcher(trial.gallery, site)
-    fused = matcher.panel.fuse(
-        len(trial.probes), matcher.score(described.take(trial.probes)).scores
-    )
-    partials = partials_of(fused, pipeline.config.fusion, {})
+    partials = matcher.fuse(described.take(trial.probes)).for_rule(pipeline.config.fusion, {})
     same = described.people[list(trial.probes)][:, None] == described.people[entries]
     fingerprints = {cue.name: cue.fingerprint for cue in pipeline.cues}
     rules = {name: pipeline.host.rules.load(name) for name in pipeline.host.rules}
     return {
         name: {
             fingerprints[cue]: float(weight)
-            for cue, weight in zip(fused.cues, rule().learn(partials, same), strict=True)
+            for cue, weight in zip(partials.cues, rule().learn(partials, same), strict=True)
         }
         for name, rule in rules.items()
-        if rule.learns and fused.cues
+        if rule.learns and partials.cues
     }

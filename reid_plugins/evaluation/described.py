@@ -5,15 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from ..contracts.arrays import Integers
 from ..contracts.dataset import Dataset
 from ..contracts.sensor import ReadOptions
 from ..contracts.template import Template
-from ..matching.matcher import Matcher, Probe, entries_of
-from ..matching.scoring import Entries
-from ..matching.site import SiteCalibration
 from ..parallel import batched
 from ..pipeline import Job, OnError, Pipeline, Progress, raise_error
+from ..scoring.entries import Entries, Probe
+from ..scoring.matcher import Matcher
+from ..scoring.scorer import Scorer
+from ..scoring.site import SiteCalibration
 
 _PAIRS_A_BATCH = 2_000_000
 
@@ -64,10 +64,9 @@ class DescribedSet:
     def take(self, indices: Sequence[int]) -> list[Probe]:
         return [self.probes[index] for index in indices]
 
-    def entries(self, indices: Sequence[int], people: Integers | None = None) -> dict[str, Entries]:
-        people = self.people[list(indices)] if people is None else people
-        probes = self.take(indices)
-        return {cue.name: entries_of(cue.name, probes, people)[1] for cue in self.pipeline.cues}
+    def entries(self, indices: Sequence[int]) -> dict[str, Entries]:
+        probes, people = self.take(indices), self.people[list(indices)]
+        return {cue.name: Entries.of(cue.name, probes, people) for cue in self.pipeline.cues}
 
     def matcher(
         self,
@@ -84,8 +83,10 @@ class DescribedSet:
         if train and self._training[0] != list(train):
             self._training = list(train), self.entries(train)
         training = self._training[1] if train else None
-        return Matcher(self.pipeline, names, self.entries(gallery, entry), site, training), samples
+        references = self.take(gallery)
+        scorer = Scorer(self.pipeline, references, entry, site, training)
+        return Matcher(scorer, names, references, entry), samples
 
 
 def in_batches(probes: Sequence[int], matcher: Matcher) -> Iterator[list[int]]:
-    return batched(probes, max(1, _PAIRS_A_BATCH // len(matcher.names)))
+    return batched(probes, max(1, _PAIRS_A_BATCH // max([1, *map(len, matcher.gallery.values())])))

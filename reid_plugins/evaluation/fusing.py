@@ -1,27 +1,29 @@
 """Fuses scores from files, ours or other systems', as the scores of cues would be."""
 
+import itertools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..config import ConfigSource, load_config
+from ..config import Config, ConfigSource, load_config
 from ..contracts.arrays import Floats, Integers, Mask
-from ..contracts.cue import Calibration
+from ..contracts.calibrator import Pairs
 from ..errors import ConfigError
 from ..host import Host
-from ..matching.answering import answer
-from ..matching.learning import learn_calibration, true_pairs
-from ..matching.panel import Panel, Seat, order_of, partials_of
-from ..matching.result import Match
-from ..matching.scoring import COHORT_PEOPLE, PersonScores
-from .calibrating import FEWEST_PEOPLE
+from ..scoring.calibrating import SMALLEST_COHORT, Partial, cautious, fitted, weigh
+from ..scoring.deciding import answer
+from ..scoring.fusing import Fused, correlation
+from ..scoring.normalising import t_norm
+from ..scoring.result import Match
+from .calibrating import FEWEST_PEOPLE, sampled
 from .metrics import rank
 from .score_files import read_scores
 
-_ONE = np.ones((1, 1))
+_SILENT = f"adds no evidence: that takes {SMALLEST_COHORT} candidates, or the truth"
+_ABSENT = "cannot be compared with any enrolled template"
 
 
 @dataclass(frozen=True)
@@ -39,32 +41,43 @@ def fuse(
     host: Host | None = None,
 ) -> Fusing:
     """Where the truth is given, each half of the people is calibrated on the other half."""
-    settings, table = load_config(config), read_scores(paths)
-    rule = (host or Host()).rules.load(settings.fusion.rule)()
+    settings, table, host = load_config(config), read_scores(paths), host or Host()
+    rule, names = host.rules.load(settings.fusion.rule)(), table.candidates
     truth = np.array([table.truth.get(probe, "") for probe in table.probes])
-    same = truth[:, None] == np.array(table.candidates)
+    same = truth[:, None] == np.array(names)
     folds = np.where(truth == "", 2, np.unique(truth, return_inverse=True)[1] % 2)
     weights = {name: cue.weight for name, cue in (settings.cues or {}).items()}
+    impostors = {name: _impostors(scores) for name, scores in table.scores.items()}
+    correlations = {
+        (first, second): correlation(impostors[first], impostors[second])
+        for first, second in itertools.permutations(impostors, 2)
+    }
     order, matches = np.empty(same.shape), dict[int, Match]()
     for fold in np.unique(folds):
-        rows, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-        known = _learned(table.scores, same, others)
-        panel, learned = _panel(table.scores, known, weights), dict[str, float]()
+        labelled = np.flatnonzero((folds != fold) & (truth != ""))
+        partials = {
+            name: _partial(host, settings, scores, impostors[name], labelled, same[labelled])
+            for name, scores in table.scores.items()
+        }
+        fused, learned = Fused(same.shape, partials, weights, correlations), dict[str, float]()
         if rule.learns:
-            if not known:
+            if same[labelled].any(axis=0).sum() < FEWEST_PEOPLE // 2:
                 raise ConfigError(
                     f"a learned rule needs the truth of {FEWEST_PEOPLE} people or more"
                 )
-            rehearsed = panel.fuse(len(others), _rows_of(table.scores, others))
-            found = rule.learn(partials_of(rehearsed, settings.fusion, {}), same[others])
-            learned = dict(zip(rehearsed.cues, found, strict=True))
-        fused = panel.fuse(len(rows), _rows_of(table.scores, rows))
-        order[rows] = order_of(fused, rule, settings.fusion, learned)
-        for at, row in enumerate(rows.tolist()):
-            silent = panel.silences(fused, at)
-            matches[row] = answer(
-                table.probes[row], table.candidates, fused, at, order[row], top, silent, settings
-            )
+            # Probes without a genuine pair teach a rule nothing.
+            found = rule.learn(fused.for_rule(settings.fusion, {}), same & (folds != fold)[:, None])
+            learned = dict(zip(partials, found, strict=True))
+        order[folds == fold] = fused.order(rule, settings.fusion, learned)[folds == fold]
+        for row in np.flatnonzero(folds == fold).tolist():
+            silent = {
+                name: _ABSENT if np.isnan(each.score[row]).all() else _SILENT
+                for name, each in partials.items()
+                if np.isnan(each.score[row]).all()
+                or not (len(names) >= SMALLEST_COHORT or each.strength.any())
+            }
+            rest = order[row], top, silent, settings, len(names)
+            matches[row] = answer(table.probes[row], names, fused, row, *rest)
     figures = None
     if same.any():
         rankings = {n: rank(s, truth, table.candidates) for n, s in table.scores.items()}
@@ -73,45 +86,25 @@ def fuse(
     return Fusing([matches[row] for row in sorted(matches)], figures)
 
 
-def _rows_of(
-    scores: Mapping[str, Floats], rows: Integers
-) -> dict[str, tuple[Integers, PersonScores]]:
-    return {
-        name: (
-            np.arange(len(rows)),
-            PersonScores(values[rows].astype(np.float32), _ONE, _ONE, _ONE),
-        )
-        for name, values in scores.items()
-    }
+def _impostors(scores: Floats) -> Floats:
+    """Without each probe's best score, which may be a true match."""
+    is_best = np.arange(scores.shape[1]) == np.fmax(scores, -np.inf).argmax(axis=1)[:, None]
+    return np.where(is_best, np.nan, scores)
 
 
-def _panel(
-    scores: Mapping[str, Floats], known: Mapping[str, Calibration], weights: Mapping[str, float]
-) -> Panel:
-    """With no gallery to compare with itself, the probes are the cohort."""
-    seats = {}
-    for name, values in scores.items():
-        cohort = values[:: -(-len(values) // COHORT_PEOPLE)].astype(np.float32)
-        people = np.arange(values.shape[1])
-        # A probe's best score may be a true match.
-        best = np.fmax(cohort, -np.inf).argmax(axis=1)
-        seats[name] = Seat(
-            people,
-            np.ones_like(people),
-            cohort,
-            best,
-            known.get(name),
-            weights.get(name, 1),
-            is_gallery=False,
-        )
-    return Panel(seats, len(people), {})
-
-
-def _learned(scores: Mapping[str, Floats], same: Mask, rows: Integers) -> dict[str, Calibration]:
-    calibrators, known = _panel(scores, {}, {}).calibrators, {}
-    for name, (_, own) in _rows_of(scores, rows).items():
-        people = int((same[rows] & np.isfinite(own.values)).any(axis=0).sum())
-        if people >= FEWEST_PEOPLE // 2:
-            pairs = true_pairs(calibrators[name], own, same[rows])
-            known[name] = learn_calibration(pairs, people, [calibrators[name]])
-    return known
+def _partial(
+    host: Host, config: Config, scores: Floats, impostors: Floats, labelled: Integers, same: Mask
+) -> Partial:
+    """With no gallery to draw a cohort from, the candidates are the cohort."""
+    finite = impostors[np.isfinite(impostors)]
+    known = cautious(finite if len(finite) else np.zeros(1), np.empty(0), is_alone=True)
+    standard = (scores - known.mean) / known.deviation
+    pairs = Pairs(t_norm(standard, standard), np.ones(scores.shape), np.zeros(scores.shape, bool))
+    if (
+        people := int((same & np.isfinite(scores[labelled])).any(axis=0).sum())
+    ) >= FEWEST_PEOPLE // 2:
+        known = known.model_copy(update={"reliability": 0.9})
+        known = fitted(host, config.calibrator, known, *sampled(pairs.take(labelled), same), people)
+    elif scores.shape[1] < SMALLEST_COHORT:
+        known = known.model_copy(update={"separation": 0})
+    return weigh(host, known, scores, pairs)

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..contracts.arrays import Floats, Mask
 from ..contracts.dataset import Trial
-from ..matching.decision import decide
-from ..matching.site import SiteCalibration
+from ..scoring.deciding import decide
+from ..scoring.site import SiteCalibration
 from .described import DescribedSet, in_batches
 from .statistics import cllr, interval, share_above
 
@@ -88,11 +88,12 @@ class OpenSet:
     ) -> Iterator[tuple[str, np.ndarray]]:
         matcher, entries = described.matcher(trial.gallery, site)
         for batch in in_batches(trial.probes, matcher):
-            fused = matcher.panel.fuse(len(batch), matcher.score(described.take(batch)).scores)
+            fused = matcher.fuse(described.take(batch))
             same = described.people[batch][:, None] == described.people[entries]
             rows, leaders = np.arange(len(batch)), matcher.order(fused).argmax(axis=1)
             decided = [
-                decide(fused, row, leader, self._config) for row, leader in enumerate(leaders)
+                decide(evidence, leader, len(entries), self._config)[:2]
+                for evidence, leader in zip(fused.total, leaders, strict=True)
             ]
             yield "person", described.people[batch]
             yield "is_enrolled", same.any(axis=1)
@@ -102,10 +103,7 @@ class OpenSet:
             yield "is_right ", same[rows, leaders]
             yield "matches", fused.total[same]
             yield "non_matches", fused.total[~same][:: len(entries) // _NON_MATCHES_A_PROBE + 1]
-            known = {
-                name: each.score for name, each in zip(fused.cues, fused.partials, strict=False)
-            }
             for cue in self._cues:
-                scores = np.fmax(known.get(cue, np.full(same.shape, -np.inf)), -np.inf)
+                scores = np.fmax(fused.scores.get(cue, np.full(same.shape, -np.inf)), -np.inf)
                 yield f"top {cue}", scores.max(axis=1)
                 yield f"is_right {cue}", same[rows, scores.argmax(axis=1)]

@@ -11,8 +11,7 @@ from ..contracts.arrays import Floats
 from ..contracts.dataset import Trial
 from ..contracts.template import Template
 from ..errors import InputError
-from ..matching.fusing import Fused
-from ..matching.site import SiteCalibration
+from ..scoring.site import SiteCalibration
 from .described import DescribedSet, in_batches
 from .metrics import Ranking, rank
 
@@ -73,10 +72,8 @@ class TrialRunner:
         if self.rerank:
             matcher.rerank_for(described.take(probes))
         for batch in in_batches(probes, matcher):
-            scores = matcher.score(described.take(batch), self.rerank).scores
-            fused = matcher.panel.fuse(len(batch), scores)
-            order = matcher.order(fused)
-            known = _scores_of(fused)
+            fused = matcher.fuse(described.take(batch), self.rerank)
+            order, known = matcher.order(fused), fused.scores
             people = described.people[batch], described.people[entries]
             cameras = (described.cameras[batch], described.cameras[entries]) if by_camera else ()
             outcome.parts[FUSED].append(rank(order, *people, *cameras))
@@ -84,21 +81,16 @@ class TrialRunner:
                 own = known[name] if name in known else np.full(order.shape, np.nan, np.float32)
                 outcome.parts[name].append(rank(own, *people, *cameras))
                 if self.leave_out and len(described.cues) > 1:
-                    others = {cue: each for cue, each in scores.items() if cue != name}
-                    rest = matcher.order(matcher.panel.fuse(len(batch), others))
+                    rest = matcher.order(fused.without(name))
                     outcome.without[name].append(rank(rest, *people, *cameras))
             rivals = np.where(people[0][:, None] == people[1], -np.inf, order).argmax(axis=1)
             outcome.probes += batch
             if self.rerank and (on_scores or self.leave_out):
                 # What is written beside a name must be that person's own.
-                fused = matcher.panel.fuse(len(batch), matcher.score(described.take(batch)).scores)
+                fused = matcher.fuse(described.take(batch))
             outcome.rivals += [(entries[c], fused.total[row, c]) for row, c in enumerate(rivals)]
             if on_scores:
-                on_scores(batch, entries, _scores_of(fused))
-
-
-def _scores_of(fused: Fused) -> dict[str, Floats]:
-    return {name: each.score for name, each in zip(fused.cues, fused.partials, strict=False)}
+                on_scores(batch, entries, fused.scores)
 
 
 def summarise(described: DescribedSet, outcomes: Mapping[str, Outcome]) -> dict[str, Any]:

@@ -19,14 +19,15 @@ from ..evaluation.api import load_dataset
 from ..evaluation.calibrating import Calibrating, calibrate
 from ..evaluation.described import DescribedSet
 from ..host import Host
-from ..matching.matcher import Probe
-from ..matching.result import Match
 from ..parallel import batched
 from ..pipeline import Described, Job, OnError, Pipeline, Progress, raise_error
+from ..scoring.entries import Probe
+from ..scoring.result import Match
 from ..times import Moment, seconds_of
 from ..watching.cameras import with_cameras
 from ..watching.events import Event
 from ..watching.feeds import Feed
+from ..watching.naming import Naming
 from ..workflows.upgrade import upgrade
 from . import enrolling
 from .calibrating import described_gallery, with_camera
@@ -89,8 +90,7 @@ class Gallery(Roster):
         except BaseException:
             self.close()
             raise
-        self._references = Finder(self._database, self.pipeline)
-        self._sightings = Finder(self._database, self.pipeline, sightings=True)
+        self._finder = Finder(self._database, self.pipeline)
         self._visits = Visits(self._database, self.pipeline.config.watch.anonymous_for)
         self._why_held: str | None = None
 
@@ -103,10 +103,10 @@ class Gallery(Roster):
         cluster: "Cluster | None" = None,
         **hints: Unpack[Hints],
     ) -> Enrollment:
-        """Add one observation of a person for each source."""
+        """Add one observation of a person for each source. They claim their earlier visits."""
         name, options = clean_name(name), read_options(hints)
         jobs = [Job(source, options, name) for source in self._checked(sources, on_error)]
-        return enrolling.enroll(self._database, self.pipeline, jobs, on_error, progress, cluster)
+        return self._enroll(jobs, [], on_error, progress, cluster)
 
     def enroll_folder(
         self,
@@ -127,12 +127,8 @@ class Gallery(Roster):
                 jobs += [Job(source, options, name) for source in sources]
             except InputError as error:
                 failures.append(error)
-        enrollment = enrolling.enroll(
-            self._database, self.pipeline, jobs, on_error, progress, cluster
-        )
-        self._references.prepare()
-        for failure in failures:
-            on_error(failure)
+        enrollment = self._enroll(jobs, failures, on_error, progress, cluster)
+        self._finder.prepare()
         return enrollment
 
     def identify(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Match:
@@ -162,13 +158,15 @@ class Gallery(Roster):
     ) -> tuple[Match, int | None]:
         """Like `identify`, but an undecided probe is kept for `reviews`, as this sighting."""
         [item], now = self._described([source], hints), time.time()
-        [match] = self._references.match([Probe.of(item.observation, item.results, now)], top)
+        [match] = self._finder.identify([Probe.of(item.observation, item.results, now)], top)
         may_be = [each for each in match.candidates if each.evidence > 0] or match.candidates[:1]
         if match.decision != "undecided" or item.uselessness():
             return match, None
         record = enrolling.record_of(item, self.pipeline, now)
         held = replace(record, name=anonymous_name(record.digest), is_reference=False)
-        return match, self._visits.add(held, is_new=True, may_be=may_be)
+        if sighting := self._visits.add(held, is_new=True):
+            self._visits.ask(sighting, may_be)
+        return match, sighting
 
     def watch(
         self,
@@ -190,8 +188,8 @@ class Gallery(Roster):
         feeds = [each if isinstance(each, Feed) else Feed(each) for each in sources]
         check_outputs(self.pipeline.reader, feeds, tracks)
         # An outdated gallery is an error before the first frame, not at the first person.
-        self._references.prepare()
-        parts = self.pipeline, self._references, self._visits, self.journal
+        self._finder.prepare()
+        parts = self.pipeline, self._finder, self._visits, self.journal
         named = with_cameras(feeds, self._visits)
 
         def events() -> Iterator[Event]:
@@ -207,7 +205,7 @@ class Gallery(Roster):
     def search(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Search:
         """Where and when the person in a photo or clip was seen. By name, use `sightings`."""
         [item] = self._described([source], hints)
-        return search(self, self._sightings, item, top)
+        return search(self, self._finder, item, top)
 
     def calibrate(
         self,
@@ -277,19 +275,40 @@ class Gallery(Roster):
 
     def refresh(self) -> None:
         """Drop from memory whoever has been erased, and ready the index. Matching does so too."""
-        self._references.prepare()
-        self._sightings.drop_erased()
+        self._finder.prepare()
+
+    def _enroll(
+        self,
+        jobs: Sequence[Job[str]],
+        failures: list[InputError],
+        on_error: OnError,
+        progress: Progress | None,
+        cluster: "Cluster | None",
+    ) -> Enrollment:
+        done = enrolling.enroll(
+            self._database, self.pipeline, jobs, failures.append, progress, cluster
+        )
+        naming = Naming(self.pipeline.config, self._finder, self._visits)
+        doubles = self._anonymous_doubles({job.tag for job in jobs}) if done.people else ()
+        if claimed := sum(map(naming.claim, doubles)):
+            # As after a merge, every process is to read the people anew.
+            with self._database.erasing(routine=True):
+                pass
+        # Only now, so that a handler that raises loses none of the good inputs.
+        for failure in failures:
+            on_error(failure)
+        return replace(done, claimed=claimed)
 
     def _before_import(self, source: Database) -> None:
         upgrade(source, self.pipeline, None, may_change=False)
 
-    def _anonymous_doubles(self, names: Sequence[str]) -> Collection[str]:
+    def _anonymous_doubles(self, names: Collection[str]) -> Collection[str]:
         try:
-            return anonymous_doubles(self._database, self._sightings, names)
+            return anonymous_doubles(self._database, self._finder, names)
         except (NotFoundError, StoreError):
             raise
         except ReidError as error:
-            # Nothing may stand in the way of an erasure.
+            # Nothing may stand in the way of an erasure or an enrollment.
             log.warning("anonymous ids are not searched for this person, and expire: %s", error)
             return ()
 
@@ -300,12 +319,12 @@ class Gallery(Roster):
             raise ConfigError("top must be at least 1")
         now = time.time()
         probes: Iterable[Probe] = (Probe.of(item.observation, item.results, now) for item in items)
-        whole = self._references.whole() if rerank else None
+        whole = self._finder.whole() if rerank else None
         if whole:
             probes = list(probes)
             whole.rerank_for(probes)
         for batch in batched(probes, _PROBES_A_BATCH):
-            yield from (whole or self._references).match(batch, top)
+            yield from self._finder.identify(batch, top, whole)
 
     def _described(
         self,

@@ -1,22 +1,18 @@
 """What a gallery's calibration is learned from."""
 
-from collections import defaultdict
-
-import numpy as np
 import sqlalchemy as sa
 
 from ..contracts.dataset import Dataset, Sample
 from ..contracts.sensor import ReadOptions
-from ..cues import Description
 from ..errors import InputError
 from ..evaluation.described import DescribedSet
-from ..matching.adapting import PEOPLE_FOR_A_MEAN
-from ..matching.matcher import Probe, entries_of
-from ..matching.scoring import means_by_camera
-from ..matching.site import SiteCalibration
 from ..pipeline import Job, OnError, Pipeline, Progress
+from ..scoring.entries import Entries, Probe
+from ..scoring.normalising import PEOPLE_FOR_A_MEAN, means_by_camera
+from ..scoring.site import SiteCalibration
 from . import store
-from .schema import observations, reviews, templates
+from .loading import is_named, load
+from .schema import observations, people, reviews
 
 _MOST_PEOPLE = 1000
 
@@ -28,10 +24,11 @@ def described_gallery(
 
     Also the samples that a reviewer has rejected as one of them.
     """
-    store.current_kinds(connection, pipeline.cues)
+    cues = [kind.cue for kind in store.current_kinds(connection, pipeline.cues)]
     person, is_reference = observations.c["person_id", "is_reference"]
     contents = sa.func.count(observations.c.digest.distinct())
-    repeated = sa.select(person).where(is_reference).group_by(person).having(contents > 1)
+    repeated = sa.select(person).join(people).where(is_reference, is_named)
+    repeated = repeated.group_by(person).having(contents > 1)
     chosen = connection.scalars(repeated.order_by(person.desc()).limit(_MOST_PEOPLE)).all()
     look_alikes = sa.select(observations.c.id).join(reviews).where(~reviews.c.is_same)
     look_alikes = look_alikes.where(store.among(reviews.c.person_id, chosen), person.not_in(chosen))
@@ -42,17 +39,10 @@ def described_gallery(
     firsts = sa.select(sa.func.min(observations.c.id)).group_by(person, observations.c.digest)
     firsts = firsts.where(store.among(person, chosen), is_reference).correlate(None)
     is_wanted = observations.c.id.in_(firsts) | store.among(observations.c.id, rejected)
-    query = sa.select(observations, templates).join(templates)
-    query = query.where(is_wanted, templates.c.data.is_not(None))
-    results: dict[int, dict[str, Description]] = defaultdict(dict)
-    rows = {}
-    for row in connection.execute(query.order_by(observations.c.id)):
-        rows[row.id] = row
-        results[row.id][row.cue] = store.unpacked(row.cue, [(row.quality, row.shape, row.data)])[0]
-    samples = [Sample(row.source, str(row.person_id), row.camera) for row in rows.values()]
-    probes = (Probe(row.source, row.camera, row.time, results[id_]) for id_, row in rows.items())
-    described = DescribedSet(pipeline, Dataset(samples, [], ""), dict(enumerate(probes)))
-    return described, [index for index, id_ in enumerate(rows) if id_ in rejected]
+    seen = sorted(load(connection, cues, is_wanted), key=lambda each: each.id)
+    samples = [Sample(each.source, str(each.person), each.camera) for each in seen]
+    described = DescribedSet(pipeline, Dataset(samples, [], ""), dict(enumerate(seen)))
+    return described, [index for index, each in enumerate(seen) if each.id in rejected]
 
 
 def with_camera(
@@ -71,11 +61,11 @@ def with_camera(
         cue.fingerprint: {**site.camera_means.get(cue.fingerprint, {}), **found}
         for cue in pipeline.cues
         if cue.cue.is_vector
-        if (found := means_by_camera(entries_of(cue.name, probes, np.arange(len(probes)))[1]))
+        if (found := means_by_camera(Entries.of(cue.name, probes)))
     }
     if not means:
         raise InputError(
-            f"{folder}: too little data: a camera's look takes {2 * PEOPLE_FOR_A_MEAN} "
+            f"{folder}: too little data: a camera's look takes {PEOPLE_FOR_A_MEAN} "
             "observations of different people, and a cue whose templates are vectors"
         )
     values = site.model_dump() | {"camera_means": site.camera_means | means}

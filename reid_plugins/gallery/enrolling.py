@@ -4,7 +4,7 @@ import functools
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import sqlalchemy as sa
@@ -39,6 +39,8 @@ class Enrollment:
     added: int
     already_present: int
     people: int
+    claimed: int = field(default=0, kw_only=True)
+    """Earlier visits, until now anonymous, that are found to be theirs."""
 
 
 @dataclass(frozen=True)
@@ -59,17 +61,16 @@ def enroll(
     cluster: "Cluster | None",
 ) -> Enrollment:
     """Each job's tag is a person's name."""
-    now, failures = time.time(), list[InputError]()
+    now = time.time()
     with database.reading() as connection:
         store.current_kinds(connection, pipeline.cues)
         is_anonymous = people.c.expires.is_not(None)
         anonymous = {job.tag for job in jobs if is_anonymous_name(job.tag)}
         lapsing = sa.select(people.c.name).where(is_anonymous, people.c.name.in_(anonymous))
         anonymous = set(connection.scalars(lapsing))
-    failures += [
-        InputError(f"'{name}' is an anonymous id, which expires: rename it, then enroll that name")
-        for name in sorted(anonymous)
-    ]
+    for name in sorted(anonymous):
+        advice = "rename it, then enroll that name"
+        on_error(InputError(f"'{name}' is an anonymous id, which expires: {advice}"))
     jobs = [job for job in jobs if job.tag not in anonymous]
 
     def task(own: Sequence[Job[str]]) -> _Task:
@@ -95,7 +96,8 @@ def enroll(
     # Beside the describing, which would otherwise wait for the disk.
     with ThreadPoolExecutor(1) as writer:
         for batch in _in_commits(results()):
-            failures += [each for each in batch if isinstance(each, InputError)]
+            for failure in (each for each in batch if isinstance(each, InputError)):
+                on_error(failure)
             if records := [each for each in batch if isinstance(each, store.Record)]:
                 if commits:
                     commits[-1].result()
@@ -103,9 +105,6 @@ def enroll(
             stored += len(records)
             names |= {record.name for record in records}
     added = sum(each.result() for each in commits)
-    # Only now, so that a handler that raises loses none of the good inputs.
-    for failure in failures:
-        on_error(failure)
     return Enrollment(added, stored - added, len(names))
 
 

@@ -1,175 +1,235 @@
 """Probes against a gallery as it is now: all of a small one, shortlists of a large one."""
 
 import threading
-from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import sqlalchemy as sa
 
 from ..config import Config
-from ..contracts.arrays import Floats, Integers
-from ..cues import ActiveCue
-from ..matching.matcher import Matcher, Probe
-from ..matching.result import Match
-from ..matching.site import Apart, SiteCalibration
+from ..contracts.arrays import Mask
 from ..parallel import batched
 from ..pipeline import Pipeline
+from ..scoring.deciding import threshold
+from ..scoring.entries import Entries, Probe
+from ..scoring.fusing import Fused
+from ..scoring.matcher import Matcher
+from ..scoring.result import Match
 from . import sampling, store
 from .database import Database, state_of
 from .index.shortlists import Shortlists
-from .roster import read_calibration
+from .loading import Seen, is_anonymous, is_named, load
+from .schema import observations, people
+from .site_view import ENROLLED, SiteView, matcher_of
 
-_PROBES_A_BATCH, _MANY = 32, 16
-# A sample is drawn anew once a cue's templates have grown by this share.
-_GROWTH = 0.02
-_Extension = tuple[Matcher, Integers, dict[int, int]]
-"""The sample and then more people; where each of those is in the sample; their order, by id."""
-
-
-@dataclass
-class _View:
-    matcher: Matcher
-    site: SiteCalibration
-    drawn: int
-    """The revision at which its people were loaded."""
-    erased: int
-    stands_for: Floats | None = None
-    """None if it holds everyone."""
-    sizes: dict[str, float] = field(default_factory=dict)
-    """About how many templates each cue had."""
-    everyone: _Extension | None = None
+_PROBES_A_BATCH, _NEAREST_ANONYMOUS, _MOST_LOADED = 32, 16, 20_000
 
 
 class Finder:
-    """Against references, or with `sightings` against all that was seen. Threads take turns."""
+    """Threads take turns."""
 
-    def __init__(self, database: Database, pipeline: Pipeline, sightings: bool = False) -> None:
-        self._database, self._pipeline, self._sightings = database, pipeline, sightings
-        self._shortlists = Shortlists(database, sightings)
-        self._lock = threading.Lock()
-        self._view: _View | None = None
-        self._checked: int | None = None
+    def __init__(self, database: Database, pipeline: Pipeline) -> None:
+        self._database, self._pipeline = database, pipeline
+        self._shortlists, self._lock = Shortlists(database), threading.RLock()
+        self._view: SiteView | None = None
 
-    def match(
+    def identify(
+        self, probes: Sequence[Probe], top: int, whole: Matcher | None = None
+    ) -> list[Match]:
+        """Named people come first: only a probe that gets no name is held against anonymous ids."""
+        matches = whole.match(probes, top) if whole else self.named(probes, top)
+        rows = [row for row, match in enumerate(matches) if not match.identity]
+        for row, match in zip(rows, self.anonymous([probes[r] for r in rows], top), strict=True):
+            matches[row] = _either(matches[row], match, top)
+        return matches
+
+    def named(
         self,
         probes: Sequence[Probe],
         top: int,
-        ruled_out: Container[str] = (),
+        barred: Sequence[Collection[str]] = (),
         config: Config | None = None,
     ) -> list[Match]:
+        """Each probe cannot be anyone in its `barred`. `config` stands in for the pipeline's."""
         self._database.expire()
+        matches: list[Match] = []
+        for batch in batched(probes, _PROBES_A_BATCH):
+            with self._lock:
+                with self._reading() as (connection, view):
+                    matcher, eligible = self._enrolled(connection, view, batch, top)
+                for row, names in zip(eligible, barred[len(matches) :], strict=False):
+                    row &= ~np.isin(matcher.names, list(names)) if names else True
+                matches += matcher.match(batch, top, eligible, view.named, config)
+        return matches
+
+    def anonymous(self, probes: Sequence[Probe], top: int) -> list[Match]:
         matches = []
         for batch in batched(probes, _PROBES_A_BATCH):
             with self._lock:
-                with self._database.reading() as connection:
-                    matcher, crowd = self._matcher_for(connection, batch, top)
-                matches += matcher.match(batch, top, ruled_out, config, crowd)
+                references, eligible, view = self._strangers(batch, top)
+                matches += matcher_of(view.scorer, references).match(
+                    batch, top, eligible, view.anonymous
+                )
         return matches
 
-    def apart(self, pairs: Sequence[tuple[Probe, Probe]]) -> dict[str, Apart]:
-        with self._lock, self._database.reading() as connection:
-            return self._current(connection).matcher.apart(pairs)
+    def neighbours(self, tracks: Sequence[Seen], rate: float) -> tuple[list[Seen], int]:
+        """The other references of the ids that these have, or may join; how many ids there are."""
+        own, found = {each.id for each in tracks}, dict[int, Seen]()
+        for batch in batched(tracks, _PROBES_A_BATCH):
+            near = {each.person for each in batch}
+            with self._lock:
+                references, _, view = self._strangers(batch, 0, near)
+                others = [each for each in references if each.id not in own]
+                best = (
+                    Matcher(view.scorer, [""] * len(others), others).fuse(batch).total.max(axis=0)
+                )
+            # A mean is never over its highest term; the margin is for the other direction's.
+            least, counts = threshold(view.anonymous, rate) - 1, Counter(e.person for e in references)
+            reach = best + np.log([counts[each.person] for each in others])
+            near |= {others[column].person for column in np.flatnonzero(reach > least)}
+            found |= {each.id: each for each in others if each.person in near}
+        return list(found.values()), view.anonymous
+
+    def compared(self, tracks: Sequence[Probe]) -> Fused:
+        """Each with each."""
+        with self._lock:
+            with self._reading() as (_, view):
+                matcher = Matcher(view.scorer, [""] * len(tracks), tracks)
+            return matcher.fuse(tracks)
+
+    def search(
+        self, probe: Probe, top: int, passed_over: Collection[str]
+    ) -> tuple[Match, list[Seen], Match]:
+        """Among all that was seen: whom it shows, the nearest sightings, and their order by index."""
+        self._database.expire()
+        with self._lock:
+            with self._reading() as (connection, view):
+                which = []
+                if sampling.is_large(connection):
+                    count = max(top, self._pipeline.config.shortlist)
+                    [ids] = self._nearest(connection, view, [probe], count, sightings=True)
+                    which = [store.among(observations.c.id, ids)]
+                seen = [
+                    each
+                    for each in load(connection, view.cues, *which)
+                    if each.name not in passed_over
+                ]
+            named, strangers = (
+                matcher_of(
+                    view.scorer, [each for each in seen if (each.expires is None) == has_name]
+                ).match([probe], top, people=count)[0]
+                for has_name, count in ((True, view.named), (False, view.anonymous))
+            )
+            [ranked] = Matcher(view.scorer, list(map(str, range(len(seen)))), seen).match(
+                [probe], top
+            )
+        return _either(named, strangers, top), seen, ranked
 
     def whole(self) -> Matcher:
-        """Everyone in memory, whatever the size; the caller's own."""
+        """All the named people in memory, however many; the caller's own."""
         with self._database.reading() as connection:
-            roll, entries = store.load(connection, self._pipeline.cues, self._sightings)
-            site = read_calibration(connection)
-        return Matcher(self._pipeline, list(roll.values()), entries, site)
+            view = SiteView(connection, self._pipeline)
+            return view.everyone or matcher_of(view.scorer, load(connection, view.cues, *ENROLLED))
+
+    def load(self, *where: sa.ColumnElement[bool]) -> list[Seen]:
+        with self._reading() as (connection, view):
+            return load(connection, view.cues, *where)
 
     def prepare(self) -> None:
-        """Checks the fingerprints, and updates a large gallery's index files ahead of a probe."""
+        """Checks the fingerprints, drops the erased, and updates a large gallery's index files."""
         with self._lock, self._database.reading() as connection:
             self._drop_erased(state_of(connection).erased)
             kinds = store.current_kinds(connection, self._pipeline.cues)
-            if sampling.is_large(connection, self._sightings):
+            if sampling.is_large(connection, observations.c.is_reference):
                 vectors = {cue.name for cue in self._pipeline.cues if cue.cue.is_vector}
                 self._shortlists.prepare(connection, [k for k in kinds if k.cue in vectors])
-
-    def drop_erased(self) -> None:
-        """For a process that may be idle: the next probe would do the same."""
-        with self._lock, self._database.reading() as connection:
-            self._drop_erased(state_of(connection).erased)
 
     def _drop_erased(self, erased: int) -> None:
         if self._view and self._view.erased != erased:
             self._view = None
             self._shortlists.drop_held()
 
-    def _matcher_for(
-        self, connection: sa.Connection, probes: Sequence[Probe], top: int
-    ) -> tuple[Matcher, Floats | None]:
-        """Also, for probes × its people, how many of the gallery's each stands for."""
-        view = self._current(connection)
-        if view.stands_for is None:
-            return view.matcher, None
-        count = max(top, self._pipeline.config.shortlist)
-        found: list[list[Integers]] = [[] for _ in probes]
-        asked = view.matcher.queries(probes)
-        for cue, (rows, fitted, queries) in asked.items():
-            nearest = self._shortlists.nearest(connection, cue, fitted, queries, count)
-            for row, best in zip(rows, nearest, strict=True):
-                found[row].append(best)
-        seen = [np.concatenate([np.empty(0, int), *own]).tolist() for own in found]
-        owners = store.owners(connection, {id_ for own in seen for id_ in own})
-        # Many probes soon ask for everyone, whom it is cheaper to load once.
-        is_many = len(probes) == _PROBES_A_BATCH and len(owners) > sum(view.sizes.values()) / _MANY
-        if is_many and not view.everyone:
-            view.everyone = self._extension(connection, view, self._pipeline.cues, None)
-        own = view.everyone if len(probes) > 1 else None
-        matcher, twins, column = own or self._extension(
-            connection, view, list(asked), set(owners.values())
-        )
-        crowd = np.zeros((len(probes), len(matcher.names)))
-        crowd[:, : len(view.stands_for)] = view.stands_for
-        for row, ids in zip(crowd, seen, strict=True):
-            listed = np.array([column[owners[i]] for i in ids if owners.get(i) in column], int)
-            row[len(view.stands_for) + listed] = 1
-            row[twins[listed][twins[listed] >= 0]] = 0
-        return matcher, crowd
+    @contextmanager
+    def _reading(self) -> Iterator[tuple[sa.Connection, SiteView]]:
+        with self._lock, self._database.reading() as connection:
+            state = state_of(connection)
+            self._drop_erased(state.erased)
+            if not (self._view and self._view.catch_up(connection, state.number)):
+                self._view = SiteView(connection, self._pipeline)
+            yield connection, self._view
 
-    def _extension(
+    def _enrolled(
+        self, connection: sa.Connection, view: SiteView, probes: Sequence[Probe], top: int
+    ) -> tuple[Matcher, Mask]:
+        if view.everyone:
+            return view.everyone, np.ones((len(probes), len(view.everyone.names)), bool)
+        count = max(top, self._pipeline.config.shortlist)
+        listed = _owners(connection, self._nearest(connection, view, probes, count), is_named)
+        everyone = set[int]().union(*listed)
+        view.loaded = view.loaded if len(view.loaded) < _MOST_LOADED else {}
+        missing = store.among(observations.c.person_id, everyone - view.loaded.keys())
+        for each in load(connection, view.cues, missing, observations.c.is_reference):
+            view.loaded.setdefault(each.person, []).append(each)
+        references = [each for person in everyone for each in view.loaded.get(person, ())]
+        return matcher_of(view.scorer, references), _eligible(references, listed)
+
+    def _strangers(
+        self, probes: Sequence[Probe], top: int, also: Collection[int] = ()
+    ) -> tuple[list[Seen], Mask | None, SiteView]:
+        """The references of the nearest anonymous ids, and which are each probe's."""
+        with self._reading() as (connection, view):
+            count, is_reference = max(top, _NEAREST_ANONYMOUS), observations.c.is_reference
+            if view.anonymous <= count:
+                ids = connection.scalars(sa.select(people.c.id).where(is_anonymous)).all()
+                listed = [set(ids)] * len(probes)
+            else:
+                listed = _owners(
+                    connection, self._nearest(connection, view, probes, count), is_anonymous
+                )
+            chosen = store.among(observations.c.person_id, set(also).union(*listed))
+            references = load(connection, view.cues, chosen, is_reference, is_anonymous)
+        return references, _eligible(references, listed), view
+
+    def _nearest(
         self,
         connection: sa.Connection,
-        view: _View,
-        cues: Sequence[ActiveCue],
-        people: set[int] | None,
-    ) -> _Extension:
-        roll, entries = store.load(connection, cues, self._sightings, people)
-        matcher, twins = view.matcher.extended(list(roll.values()), entries)
-        return matcher, twins, {person: index for index, person in enumerate(roll)}
+        view: SiteView,
+        probes: Sequence[Probe],
+        count: int,
+        sightings: bool = False,
+    ) -> list[set[int]]:
+        """For each probe, the observations that any cue puts first."""
+        found = [set[int]() for _ in probes]
+        for kind in view.kinds:
+            if (cue := view.scorer.cues.get(kind.cue)) and (own := Entries.of(kind.cue, probes)):
+                asked = kind, cue.cue, cue.queries(own), count, sightings
+                for row, ids in zip(
+                    own.people, self._shortlists.nearest(connection, *asked), strict=True
+                ):
+                    found[row].update(ids.tolist())
+        return found
 
-    def _current(self, connection: sa.Connection) -> _View:
-        state = state_of(connection)
-        self._drop_erased(state.erased)
-        if not self._view or (self._checked != state.number and self._is_stale(connection)):
-            self._view = None
-            self._view = self._load(connection, state.number, state.erased)
-        if self._checked != state.number:
-            self._checked, self._view.everyone = state.number, None
-        return self._view
 
-    def _is_stale(self, connection: sa.Connection) -> bool:
-        view = self._view
-        if not view or view.stands_for is None or view.site != read_calibration(connection):
-            return True
-        return any(
-            store.has_grown(connection, kind, view.drawn, _GROWTH * view.sizes.get(kind.cue, 0))
-            for kind in store.current_kinds(connection, self._pipeline.cues)
-        )
+def _owners(
+    connection: sa.Connection, found: Sequence[set[int]], which: sa.ColumnElement[bool]
+) -> list[set[int]]:
+    query = sa.select(*observations.c["id", "person_id"]).join(people).where(which)
+    chosen = store.among(observations.c.id, set[int]().union(*found))
+    owners: dict[int, int] = dict(connection.execute(query.where(chosen)).all())
+    return [{owners[id_] for id_ in ids if id_ in owners} for ids in found]
 
-    def _load(self, connection: sa.Connection, revision: int, erased: int) -> _View:
-        cues, sightings = self._pipeline.cues, self._sightings
-        people, shares = None, dict[str, float]()
-        if sampling.is_large(connection, sightings):
-            kinds = store.current_kinds(connection, cues)
-            people, shares = sampling.draw(connection, kinds, sightings)
-        roll, entries = store.load(connection, cues, sightings, people)
-        site = read_calibration(connection)
-        matcher = Matcher(self._pipeline, list(roll.values()), entries, site)
-        if people is None:
-            return _View(matcher, site, revision, erased)
-        crowd = sampling.stands_for(len(roll), entries, shares)
-        sizes = {cue: float(crowd[entries[cue].people].sum()) for cue in shares}
-        return _View(matcher, site, revision, erased, crowd, sizes)
+
+def _eligible(references: Sequence[Seen], listed: Sequence[set[int]]) -> Mask:
+    """Each probe meets its own shortlist alone, so that its answer is the same in any batch."""
+    columns = np.unique([each.person for each in references])
+    return np.array([np.isin(columns, list(own)) for own in listed], bool)
+
+
+def _either(named: Match, anonymous: Match, top: int) -> Match:
+    if named.identity or (named.candidates and not anonymous.identity) or not anonymous.candidates:
+        return named
+    others = sorted([*anonymous.candidates[1:], *named.candidates], key=lambda each: -each.evidence)
+    return replace(anonymous, candidates=[anonymous.candidates[0], *others][:top])

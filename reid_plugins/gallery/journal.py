@@ -102,8 +102,7 @@ def drop_tracks_of(connection: sa.Connection, persons: Sequence[int]) -> None:
         return {id_: tuple(map(data.get, ("camera", "track", "start"))) for id_, data in rows}
 
     theirs = set(tracks(store.among(events.c.person_id, persons)).values())
-    nameless = tracks(events.c.person_id.is_(None))
-    ids = [id_ for id_, track in nameless.items() if track in theirs]
+    ids = [id_ for id_, track in tracks(sa.true()).items() if track in theirs and track[1]]
     connection.execute(events.delete().where(store.among(events.c.id, ids)))
 
 

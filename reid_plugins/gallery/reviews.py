@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import sqlalchemy as sa
 
 from ..errors import NotFoundError
-from ..matching.result import Candidate, Term
+from ..scoring.result import Candidate, Term
 from . import names, regrouping, store
 from .database import Database
 from .schema import observations, people, reviews
@@ -61,6 +61,10 @@ class Reviews:
         with self._database.erasing(routine=True) as connection:
             owner, person = _judge(connection, sighting, name, is_same=True)
             connection.execute(reviews.delete().filter_by(observation_id=sighting, is_same=None))
+            # The reviewer has not seen the id's other tracks.
+            connection.execute(
+                observations.update().filter_by(person_id=owner).values(is_reference=False)
+            )
             store.promote(connection, [sighting])
             regrouping.merge(connection, owner, person)
 

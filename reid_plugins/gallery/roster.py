@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from datetime import timedelta
@@ -17,7 +17,7 @@ from ..contracts.arrays import Image
 from ..errors import ConfigError, GalleryError, InputError, explain
 from ..io.output_checks import check_suffix
 from ..io.outputs import replacing
-from ..matching.site import SiteCalibration
+from ..scoring.site import SiteCalibration
 from . import regrouping, store
 from .database import Database, get_setting, set_setting, state_of
 from .erasing import Erasure, erase_older, erase_people
@@ -267,7 +267,7 @@ class Roster:
     def _before_import(self, source: Database) -> None:
         """A roster has no cues, so it takes the templates as they are."""
 
-    def _anonymous_doubles(self, names: Sequence[str]) -> Collection[str]:
+    def _anonymous_doubles(self, names: Collection[str]) -> Collection[str]:
         """A roster has no cues to compare people with."""
         return ()
 

@@ -1,69 +1,57 @@
-"""A sample of a large gallery's people, which stands for all who are on no shortlist.
+"""Samples of a gallery that stand for its site: of a large one's people, and of its latest tracks."""
 
-Digests are random, so the lowest ones are a fair sample, and the same in every copy of a gallery.
-"""
+from collections.abc import Sequence
 
-from collections.abc import Mapping, Sequence
-
-import numpy as np
 import sqlalchemy as sa
 
-from ..contracts.arrays import Floats
-from ..matching.scoring import Entries
 from . import store
-from .schema import observations, templates
+from .loading import is_named
+from .schema import observations, people, templates
 
 WHOLE_UP_TO = 2048
 """A gallery of no more observations is matched whole, and a sample holds about as many."""
-_FEWEST_PEOPLE = 512
+_FEWEST_PEOPLE, _LATEST_OBSERVATIONS, _MOST_TRACKS = 256, 4096, 512
 
 
-def is_large(connection: sa.Connection, sightings: bool) -> bool:
-    beyond = sa.select(observations.c.id).where(store.is_matched(sightings))
-    beyond = beyond.order_by(observations.c.digest).offset(WHOLE_UP_TO).limit(1)
+def is_large(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> bool:
+    beyond = sa.select(observations.c.id).join(people).where(*where).offset(WHOLE_UP_TO).limit(1)
     return connection.scalar(beyond) is not None
 
 
-def draw(
-    connection: sa.Connection, kinds: Sequence[store.Kind], sightings: bool
-) -> tuple[set[int], dict[str, float]]:
-    """The people, and the share of each cue's templates that would have brought its person in."""
-    drawn = {kind.cue: _draw(connection, kind, sightings) for kind in kinds}
-    people = {person for own, _ in drawn.values() for person in own}
-    return people, {cue: share for cue, (_, share) in drawn.items()}
+def named_people(connection: sa.Connection, kinds: Sequence[store.Kind]) -> set[int]:
+    """Enough with each cue. Digests are random, so the lowest are a fair sample in every copy."""
+    return {person for kind in kinds for person in _draw(connection, kind)}
 
 
-def stands_for(people: int, entries: Mapping[str, Entries], shares: Mapping[str, float]) -> Floats:
-    """How many people of the gallery each sampled one stands for (Horvitz and Thompson, 1952)."""
-    chances = [
-        1 - (1 - share) ** np.bincount(entries[cue].people, minlength=people)
-        for cue, share in shares.items()
-    ]
-    return np.asarray(1 / np.max(chances, axis=0)) if chances else np.ones(people)
+def latest_tracks(connection: sa.Connection, newest: int) -> list[int]:
+    """One for each person and camera, so that someone who passes often counts once."""
+    id_, person, camera, seconds = observations.c["id", "person_id", "camera", "seconds"]
+    query = sa.select(id_, person, camera).where(id_ > newest - _LATEST_OBSERVATIONS)
+    rows = connection.execute(query.where(seconds.is_not(None)).order_by(id_))
+    return sorted({(who, where): each for each, who, where in rows}.values())[-_MOST_TRACKS:]
 
 
-def _draw(connection: sa.Connection, kind: store.Kind, sightings: bool) -> tuple[set[int], float]:
-    person, is_matched = observations.c.person_id, store.is_matched(sightings)
+def _draw(connection: sa.Connection, kind: store.Kind) -> set[int]:
+    person, is_enrolled = observations.c.person_id, observations.c.is_reference & is_named
     ids = sa.select(templates.c.observation_id).where(store.is_of(kind))
     if len(few := connection.scalars(ids.limit(WHOLE_UP_TO + 1)).all()) <= WHOLE_UP_TO:
-        owners = sa.select(person).where(store.among(observations.c.id, few), is_matched)
-        return set(connection.scalars(owners)), 1.0
+        owners = sa.select(person).join(people).where(store.among(observations.c.id, few))
+        return set(connection.scalars(owners.where(is_enrolled)))
     has_cue = sa.exists().where(
         templates.c.observation_id == observations.c.id,
         templates.c.cue == kind.cue,
         templates.c.written.is_not(None),
     )
+    has_name = sa.exists().where(people.c.id == person, is_named)
     theirs = observations.alias()
-    load = sa.select(sa.func.count()).where(
-        theirs.c.person_id == person, sa.true() if sightings else theirs.c.is_reference
-    )
-    query = sa.select(person, observations.c.digest, load.scalar_subquery())
-    query = query.where(is_matched, has_cue).order_by(observations.c.digest)
+    load = sa.select(sa.func.count()).where(theirs.c.person_id == person, theirs.c.is_reference)
+    query = sa.select(person, load.scalar_subquery()).order_by(observations.c.digest)
+    query = query.where(observations.c.is_reference, has_cue, has_name).limit(WHOLE_UP_TO)
+    chosen, total = set[int](), 0
     # Fetched whole, since a cursor left open would lock the file against writers.
-    rows, people, total = connection.execute(query.limit(WHOLE_UP_TO + 1)).all(), set[int](), 0
-    for index, (owner, digest, count) in enumerate(rows):
-        if index == WHOLE_UP_TO or (total >= WHOLE_UP_TO and len(people) >= _FEWEST_PEOPLE):
-            return people, int(digest[:12], 16) / 16**12
-        total += 0 if owner in people else count
-        people.add(owner)
-    return people, 1.0
+    for owner, count in connection.execute(query).all():
+        if total >= WHOLE_UP_TO and len(chosen) >= _FEWEST_PEOPLE:
+            break
+        total += 0 if owner in chosen else count
+        chosen.add(owner)
+    return chosen

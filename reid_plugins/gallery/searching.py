@@ -1,34 +1,32 @@
-"""From a photo to the sightings of whoever it may show."""
+"""From a photo to the sightings that are most like it."""
 
-import contextlib
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
-from ..errors import NotFoundError
-from ..matching.matcher import Probe
-from ..matching.result import Candidate, Match
+from ..contracts.template import Template
 from ..pipeline import Described
+from ..scoring.entries import Probe
+from ..scoring.result import Candidate, Match
 from .finder import Finder
+from .loading import Seen
 from .roster import Roster, Sighting
-
-# Odds of about 7 to 1: worth a look, though far from a match.
-WORTH_A_LOOK = 2.0
 
 
 @dataclass(frozen=True)
 class Search:
     match: Match
     found: list[tuple[Candidate, Sighting]]
-    """Of the person matched; without a match, of each likely candidate, the likeliest first."""
+    """The best sightings in order, match or not, each with its person and its own evidence."""
 
 
 def search(roster: Roster, finder: Finder, item: Described[str], top: int) -> Search:
     # Nobody knows when a photo was taken, so it is held against sightings of any age.
-    probe = Probe.of(item.observation, item.results, now=float("nan"))
-    [match] = finder.match([probe], top, roster.reviews.held())
-    likely = [each for each in match.candidates if each.evidence >= WORTH_A_LOOK]
-    chosen = match.candidates[:1] if match.identity else likely
-    found = []
-    for each in chosen:
-        with contextlib.suppress(NotFoundError):  # erased a moment ago
-            found += [(each, seen) for seen in roster.sightings(each.identity)]
-    return Search(match, found)
+    probe = Probe.of(item.observation, item.results, now=math.nan)
+    match, seen, ranked = finder.search(probe, top, roster.reviews.held())
+    best = [(each, seen[int(each.identity)]) for each in ranked.candidates if each.cues]
+    return Search(match, [(replace(each, identity=own.name), _sighting(own)) for each, own in best])
+
+
+def _sighting(seen: Seen) -> Sighting:
+    quality = {cue: t.quality for cue, t in seen.results.items() if isinstance(t, Template)}
+    return Sighting(seen.id, seen.source, seen.camera, seen.time, quality, seen.seconds)

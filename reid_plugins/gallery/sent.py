@@ -6,8 +6,8 @@ from ..contracts.template import Template, Templates
 from ..contracts.template_set import TemplateSet
 from ..cues import ActiveCue
 from ..errors import InputError
-from ..matching.scoring import checked_scores
 from ..pipeline import Pipeline
+from ..scoring.entries import checked_scores
 from . import store
 from .database import Database
 

@@ -6,13 +6,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 import sqlalchemy as sa
 
 from ..contracts.template import Template, Templates
 from ..cues import ActiveCue
 from ..errors import GalleryError
-from ..matching.scoring import Entries
 from .index import pgvector
 from .packing import unpack_templates
 from .schema import identities, kept, observations, people, revision, templates
@@ -222,10 +220,6 @@ def is_of(kind: Kind) -> sa.ColumnElement[bool]:
     return (fingerprint == kind.fingerprint) & (cue == kind.cue) & (written >= 0)
 
 
-def is_matched(sightings: bool) -> sa.ColumnElement[bool]:
-    return sa.true() if sightings else observations.c.is_reference
-
-
 def fingerprints(connection: sa.Connection) -> list[tuple[str, str]]:
     """Each cue and fingerprint that has a template or an abstention, by one look into the index."""
     found, least = [], {"fingerprint": "", "cue": ""}
@@ -303,51 +297,9 @@ def written_after(connection: sa.Connection, kind: Kind, mark: Mark) -> Iterator
         mark = page[-1].written, page[-1].id
 
 
-def has_grown(connection: sa.Connection, kind: Kind, since: int, by: float) -> bool:
-    newer = sa.select(templates.c.written).where(is_of(kind), templates.c.written > since)
-    return connection.scalar(newer.offset(int(by)).limit(1)) is not None
-
-
 def example(connection: sa.Connection, kind: Kind) -> Template:
     query = sa.select(*templates.c["quality", "shape", "data"]).where(is_of(kind)).limit(1)
     return unpacked(kind.cue, connection.execute(query).all())[0]
-
-
-def owners(connection: sa.Connection, ids: Collection[int]) -> dict[int, int]:
-    """Whose each observation is."""
-    query = sa.select(*observations.c["id", "person_id"]).where(among(observations.c.id, ids))
-    return dict(connection.execute(query).all())
-
-
-def load(
-    connection: sa.Connection,
-    cues: Sequence[ActiveCue],
-    sightings: bool,
-    only: Collection[int] | None = None,
-) -> tuple[dict[int, str], dict[str, Entries]]:
-    """Names by id, and each cue's templates: of references, or of all `sightings` too."""
-    present = {kind.cue for kind in current_kinds(connection, cues)}
-    person = observations.c.person_id
-    chosen = [is_matched(sightings), *([] if only is None else [among(person, only)])]
-    names = sa.select(*people.c["id", "name"]).join(observations).where(*chosen).distinct()
-    roll = dict(sorted(map(tuple, connection.execute(names))))
-    query = sa.select(
-        *observations.c["person_id", "time", "camera"], *templates.c["quality", "shape", "data"]
-    ).join_from(observations, templates)
-    query = query.where(*chosen, templates.c.data.is_not(None))
-    query = query.order_by(person, *observations.c["digest", "id"])
-    entries, ids = {}, np.array(list(roll), int)
-    for cue in cues:
-        own = query.where(templates.c.cue == cue.name)
-        rows = connection.execute(own).all() if cue.name in present else []
-        person_ids, times, cameras = ([row[column] for row in rows] for column in range(3))
-        entries[cue.name] = Entries(
-            unpacked(cue.name, rows),
-            np.searchsorted(ids, person_ids),
-            np.array(times, float),
-            cameras,
-        )
-    return roll, entries
 
 
 def unpacked(cue: str, rows: Sequence[Any]) -> Templates:

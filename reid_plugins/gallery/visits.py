@@ -1,23 +1,24 @@
 """What `watch` stores, and asks of what it has stored."""
 
+import hashlib
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from ..matching.result import Candidate
-from ..matching.site import SiteCalibration
-from ..reading.folders import file_of
-from . import names, reviews, store
-from .database import Database, get_setting, set_setting
-from .roster import CALIBRATION, read_calibration
-from .schema import cameras, identities, observations, people
+from ..scoring.clustering import LARGEST
+from ..scoring.result import Candidate
+from . import names, regrouping, reviews, schema, store
+from .database import Database, get_setting, set_setting, state_of
+from .loading import Seen, is_anonymous, load
+from .schema import cameras, identities, kept, observations, people
 
-_LONGEST_VISIT = 86400
+_LONGEST_VISIT, _LATEST_TRACKS = 86400, 500
 
 
 class Identity(NamedTuple):
@@ -36,42 +37,122 @@ class Visits:
     def __init__(self, database: Database, anonymous_for: timedelta) -> None:
         self._database, self._span = database, anonymous_for.total_seconds()
 
-    def add(
-        self, record: store.Record, *, is_new: bool, may_be: Sequence[Candidate] = ()
-    ) -> int | None:
-        """The sighting's id; None if the person, unless new, has been erased or renamed.
-
-        Whoever it `may_be` is put to a reviewer.
-        """
-        # Rounded up, since each erasure rewrites the files.
-        step = self._span / 144
-        expires = math.ceil((time.time() + self._span) / step) * step
+    def add(self, record: store.Record, *, is_new: bool = False) -> int | None:
+        """The sighting's id; None if the person, unless new, has been erased or renamed."""
         with self._database.writing() as connection:
-            if not (is_new or names.find(connection, record.name)):
+            if not ((person := names.find(connection, record.name)) or is_new):
                 return None
-            [sighting] = store.add(connection, [replace(record, expires=expires)]).ids
-            reviews.ask(connection, sighting, may_be)
-            return sighting
+            is_reference = record.is_reference and (not person or _has_room(connection, person))
+            own = replace(record, expires=self._expiry(), is_reference=is_reference)
+            return store.add(connection, [own]).ids[0]
 
-    def withdraw(self, name: str) -> None:
-        """Erases an anonymous id that was made for one track alone, once that has a name."""
-        count = sa.select(sa.func.count()).where(observations.c.person_id == people.c.id)
-        is_unused = people.c.expires.is_not(None) & (count.scalar_subquery() == 1)
-        with self._database.erasing(routine=True) as connection:
-            connection.execute(people.delete().where(people.c.name == name, is_unused))
+    def update(self, sighting: int, record: store.Record) -> None:
+        """A track that has gone on. It keeps the digest by which a rerun knows it."""
+        longer = observations.update().filter_by(id=sighting).values(seconds=record.seconds)
+        with self._database.writing() as connection:
+            if connection.execute(longer.where(observations.c.seconds < record.seconds)).rowcount:
+                store.put_templates(connection, {sighting: record.templates})
+                if record.kept:
+                    connection.execute(
+                        kept.update().filter_by(observation_id=sighting).values(data=record.kept)
+                    )
 
-    def anonymous(self, candidates: Sequence[Candidate]) -> set[str]:
-        listed = people.c.name.in_([each.identity for each in candidates])
+    def ask(self, sighting: int, may_be: Sequence[Candidate]) -> None:
+        """Puts to a reviewer whether it is one of these people."""
+        with self._database.writing(affects_matching=False) as connection:
+            if connection.scalar(sa.select(observations.c.id).filter_by(id=sighting)):
+                reviews.ask(connection, sighting, may_be)
+
+    def regroup(self, moves: Sequence[tuple[Seen, str, bool]], merges: Mapping[str, str]) -> int:
+        """Gives tracks to names or anonymous ids, then joins ids. Counts the tracks moved.
+
+        What someone else has changed in the meantime is left as it is.
+        """
+        count, left = 0, dict[int, int]()
+        with self._database.writing() as connection:
+            for track, name, has_no_name in moves:
+                owner = (
+                    sa.select(people.c.name).join(observations).where(observations.c.id == track.id)
+                )
+                if connection.scalar(owner) != track.name:
+                    continue
+                if has_no_name:
+                    store.add_people(connection, {name: track.expires or self._expiry()})
+                if target := names.find(connection, name):
+                    moved = observations.update().filter_by(id=track.id)
+                    connection.execute(moved.values(person_id=target, is_reference=False))
+                    if has_no_name and _has_room(connection, target):
+                        store.promote(connection, [track.id])
+                    count, left[track.person] = count + 1, target
+            for source, target in left.items():
+                if connection.scalar(
+                    sa.select(observations.c.id).filter_by(person_id=source).limit(1)
+                ):
+                    regrouping.ensure_reference(connection, source)
+                else:
+                    regrouping.merge(connection, source, target)
+            for pair in merges.items():
+                found = sa.select(*people.c["name", "id"]).where(
+                    people.c.name.in_(pair), is_anonymous
+                )
+                if len(ids := dict[str, int](connection.execute(found).all())) == 2:
+                    regrouping.merge(connection, ids[pair[0]], ids[pair[1]])
+        return count
+
+    def free_name(self, digest: str, taken: Collection[str]) -> str:
         with self._database.reading() as connection:
-            query = sa.select(people.c.name).where(listed, people.c.expires.is_not(None))
-            return set(connection.scalars(query))
+            while (name := names.anonymous_name(digest)) in taken or names.find(connection, name):
+                digest = hashlib.sha256(digest.encode()).hexdigest()
+        return name
 
-    def owner_of(self, digest: str) -> tuple[str, bool] | None:
-        """Their name, and whether it is an anonymous id."""
-        query = sa.select(people).join(observations).where(observations.c.digest == digest)
+    def with_digest(self, digest: str) -> Seen | None:
         with self._database.reading() as connection:
-            owner = connection.execute(query).first()
-        return (owner.name, owner.expires is not None) if owner else None
+            return next(iter(load(connection, (), observations.c.digest == digest)), None)
+
+    def around(self, tracks: Sequence[Seen], reach: float) -> list[Seen]:
+        """The stored tracks within so many seconds of any of these, without their templates."""
+        begins, seconds = observations.c["time", "seconds"]
+        spans = [(t.time - reach, t.time + t.seconds + reach) for t in tracks if t.seconds]
+        if not spans:
+            return []
+        with self._database.reading() as connection:
+            near = (
+                sa.select(observations.c.id).where(
+                    begins.between(start - _LONGEST_VISIT, end), begins + seconds >= start
+                )
+                for start, end in spans
+            )
+            ids = {id_ for query in near for id_ in connection.scalars(query)}
+            return load(connection, (), store.among(observations.c.id, ids))
+
+    def latest(self, persons: Collection[int]) -> list[Seen]:
+        """Of these people's tracks, without their templates."""
+        own = sa.select(observations.c.id).where(store.among(observations.c.person_id, persons))
+        own = own.where(observations.c.seconds > 0).order_by(observations.c.id.desc())
+        with self._database.reading() as connection:
+            ids = connection.scalars(own.limit(_LATEST_TRACKS)).all()
+            return load(connection, (), store.among(observations.c.id, ids))
+
+    def rejected(self, sightings: Collection[int]) -> dict[int, set[str]]:
+        """Whom a reviewer has said that each is not."""
+        sighting, found = schema.reviews.c.observation_id, defaultdict(set)
+        query = sa.select(sighting, people.c.name).join(people).where(~schema.reviews.c.is_same)
+        with self._database.reading() as connection:
+            for id_, name in connection.execute(query.where(store.among(sighting, sightings))):
+                found[id_].add(name)
+        return found
+
+    def owners(self, sightings: Collection[int]) -> dict[int, Identity]:
+        query = sa.select(observations.c.id, identities.c.uid, *people.c["name", "expires"])
+        query = query.select_from(observations.join(people).join(identities))
+        with self._database.reading() as connection:
+            rows = connection.execute(query.where(store.among(observations.c.id, sightings)))
+            return {id_: Identity(*rest) for id_, *rest in rows}
+
+    def last_erasure(self) -> int:
+        """A number that changes with each erasure, and each change that a user makes to people."""
+        with self._database.reading() as connection:
+            return int(state_of(connection).erased)
 
     def identity(self, who: str | int) -> Identity | None:
         """By name or by uid; None if they have been erased."""
@@ -92,35 +173,6 @@ class Visits:
                     break
         return name
 
-    def around(
-        self, start: float, end: float, gaps: Mapping[str, float], source: str | None = None
-    ) -> set[str]:
-        """Who was at each camera, and in `source`, within so many seconds of this span."""
-        begins, seconds, camera = observations.c["time", "seconds", "camera"]
-        query = sa.select(people.c.name).join(observations)
-        query = query if source is None else query.where(observations.c.source == file_of(source))
-        with self._database.reading() as connection:
-            return {
-                name
-                for other, gap in gaps.items()
-                for name in connection.scalars(
-                    query.where(
-                        camera == other,
-                        begins.between(start - gap - _LONGEST_VISIT, end + gap),
-                        begins + seconds >= start - gap,
-                    )
-                )
-            }
-
-    def learn(self, learned: SiteCalibration) -> None:
-        """Adds camera means and non-matching scores to the site's calibration."""
-        with self._database.writing() as connection:
-            site = read_calibration(connection)
-            for fingerprint, means in learned.camera_means.items():
-                site.camera_means.setdefault(fingerprint, {}).update(means)
-            site.apart.update(learned.apart)
-            set_setting(connection, CALIBRATION, site.model_dump())
-
     def is_finished(self, recording: str) -> bool:
         with self._database.reading() as connection:
             return bool(get_setting(connection, f"watched {recording}"))
@@ -128,3 +180,14 @@ class Visits:
     def finish(self, recording: str) -> None:
         with self._database.writing(affects_matching=False) as connection:
             set_setting(connection, f"watched {recording}", True)
+
+    def _expiry(self) -> float:
+        # Rounded up, since each erasure rewrites the files.
+        step = self._span / 144
+        return math.ceil((time.time() + self._span) / step) * step
+
+
+def _has_room(connection: sa.Connection, person: int) -> bool:
+    """For another reference. An anonymous id's later tracks are mere sightings."""
+    own = sa.select(observations.c.id).filter_by(person_id=person, is_reference=True)
+    return connection.scalar(own.offset(LARGEST - 1).limit(1)) is None

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ..contracts.arrays import Image
 from ..contracts.observation import Observation
 from ..gallery.api import Gallery
-from ..matching.result import Match
+from ..scoring.result import Match
 from .page import render
 
 

@@ -18,10 +18,10 @@ from ..gallery.api import Hints, read_options
 from ..gallery.enrolling import Enrollment
 from ..gallery.names import clean_name
 from ..hints import Kind, hints_of
-from ..matching.result import Match
 from ..pipeline import raise_error
 from ..reading.folders import file_of
 from ..reading.images import thumbnail
+from ..scoring.result import Match
 from ..times import when
 from .context import Call, Text, take_turn
 from .people import Seen
@@ -124,7 +124,7 @@ def identify_everyone(
 def search(
     call: Call, form: Annotated[SearchUpload, Form(media_type="multipart/form-data")]
 ) -> Searched:
-    """Where and when this person was seen; without a match, the likely candidates' sightings."""
+    """Where and when this person was seen: the `top` sightings most like them, match or not."""
     with received(call.gallery.pipeline.reader, form.files, as_one=True) as [source]:
         return _search(call, source, form.top, form.hints(call))
 

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from ..contracts.arrays import Image
-from ..contracts.cue import Options
+from ..contracts.options import Options
 from ..gallery.names import clean_name
-from ..matching.result import Candidate
 from ..reading.images import thumbnail
+from ..scoring.result import Candidate
 from .context import LAST_ID, Call, Moment, SightingId, Text
 
 router = APIRouter(prefix="/api", tags=["people"])

@@ -16,7 +16,7 @@ from ..cues import ActiveCue, Description, activate, checked_descriptions
 from ..errors import explain
 from ..gallery import packing
 from ..host import Host
-from ..matching.scoring import checked_scores
+from ..scoring.entries import checked_scores
 from .samples import sample_observations
 
 Samples = Sequence[tuple[str, Observation]]

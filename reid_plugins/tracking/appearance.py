@@ -23,11 +23,9 @@ class Appearance:
     is_predicted: bool = False
     """Whether the box comes from the track's motion alone."""
     earlier: Sequence[tuple[int, Floats]] = ()
-    """In a track's first appearance: frame numbers and boxes from before it was confirmed."""
+    """Once a track is confirmed, or confirmed again: frame numbers and boxes from before."""
     clarity: float = 1.0
     """1 for a whole person in plain view; 0 for one who is hidden or cut off."""
-    is_alone: bool = False
-    """Whether nobody else hides them, and their crop will say by its joints what it shows."""
     facing: float = 0.0
     """The cosine between where the chest points and the way to the camera; 0 if unknown."""
     crop: Callable[[], Crop | None] | None = None

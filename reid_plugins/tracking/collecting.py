@@ -20,7 +20,6 @@ _CROPS, _FACES, _DEPTH_VIEWS = 6, 8, 8
 _SKELETON_FRAMES, _SILHOUETTES, _SIGHTLINES = 3600, 300, 600
 _SILHOUETTE_ROWS = 128
 CLEAR = 0.8
-_FEWEST_CLEAR_FRAMES, _SECONDS_ALONE = 2, 2.0
 _NOBODY = np.zeros((1, 1), bool)
 
 
@@ -49,7 +48,7 @@ class BestSpread(Generic[Item]):
 
 class Collector:
     def __init__(self) -> None:
-        self.frames, self._clear_frames, self._seconds_alone = 0, 0, 0.0
+        self.frames = 0
         self.first = self.last = 0.0
         self._crops = BestSpread[Crop](_CROPS)
         self._faces = BestSpread[np.ndarray](_FACES)
@@ -61,18 +60,11 @@ class Collector:
         self._floor: Floats | None = None
         self._thinning = 0
 
-    @property
-    def is_worth_describing(self) -> bool:
-        """Someone who sits, or whom the border always cuts, is never clear but still counts."""
-        return self._clear_frames >= _FEWEST_CLEAR_FRAMES or self._seconds_alone >= _SECONDS_ALONE
-
     def add(self, time: float, seen: Appearance) -> None:
         if self.frames and time <= self.last:
             return
-        self._seconds_alone += time - self.last if self.frames and seen.is_alone else 0
         self.first, self.last = self.first if self.frames else time, time
         self.frames += 1
-        self._clear_frames += seen.clarity >= CLEAR
         self._floor = self._floor if seen.floor is None else seen.floor
         size = 1.0 if seen.box is None else float(seen.box[3] - seen.box[1])
         merit = seen.clarity**3 + 1e-3

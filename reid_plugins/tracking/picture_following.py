@@ -17,7 +17,6 @@ from . import masks
 from .appearance import Appearance, Crop
 from .background import Background
 from .boxes import overlaps, window
-from .collecting import CLEAR
 from .tracker import Track, Tracker
 
 
@@ -48,7 +47,7 @@ class PictureFollower:
         appearances = []
         for track in in_view:
             box = track.box
-            if not track.id:
+            if not track.id or track.is_doubted:
                 if found:
                     self._trails.setdefault(track, deque(maxlen=20)).append((frame.number, box))
                 continue
@@ -64,7 +63,7 @@ class PictureFollower:
             if self._figures:
                 crop = self._figures.crop(picture(), box) if found else None
                 outline = self._figures.outline(picture, box)
-                seen = replace(seen, crop=crop, outline=outline, is_alone=unhidden >= CLEAR)
+                seen = replace(seen, crop=crop, outline=outline)
             else:
                 seen = self._from_foreground(seen, box, picture(), foreground)
             appearances.append(seen)

@@ -14,7 +14,8 @@ from .boxes import overlaps, window
 LOST_SECONDS = 4.0
 """How long a hidden person's track waits for them."""
 _LOST_AT_THE_EDGE, _LOST_UNCONFIRMED = 0.6, 0.6
-_SURE, _SIGHTINGS_TO_CONFIRM = 0.5, 2
+_LONGEST_BLINK = 1.0
+_SURE, _SIGHTINGS_TO_CONFIRM = 0.5, 3
 # A sequential test for what never moves: scores above the first count for a person, and those
 # below against, until their log-odds add up to the second. Doubt is capped, so that it can lift.
 _EVEN, _PROOF, _MOST_DOUBT = 0.62, 1.2, -3.0
@@ -35,6 +36,8 @@ class Track:
     sightings: float = 1
     evidence: float = 0
     """Of the test for what never moves."""
+    is_doubted: bool = False
+    """Found again after it was lost: one box may be another's, so the next has to bear it out."""
     start: Floats = field(init=False)
     found_at: Floats = field(init=False)
     """The detector's last box."""
@@ -89,6 +92,7 @@ class Track:
                 colours - self.colours
             )
         self.sightings += 1 if score >= _SURE else 0.5
+        self.is_doubted = self.time - self.seen > _LONGEST_BLINK and not self.is_doubted
         self.seen, self.found_at = self.time, box
         self.evidence = max(_MOST_DOUBT, self.evidence + _evidence_of(score))
 

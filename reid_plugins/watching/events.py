@@ -3,14 +3,14 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from ..matching.result import Term
+from ..scoring.result import Term
 from ..times import when
 
 
 @dataclass(frozen=True)
 class Event:
-    event: Literal["appeared", "identified", "left"]
-    """"identified" comes whenever a track's identity changes; "left" has the last word."""
+    event: Literal["appeared", "identified", "left", "revised"]
+    """A change of identity is "identified" while the track is in view, and "revised" after."""
     camera: str
     track: str
     time: float
@@ -24,6 +24,12 @@ class Event:
     probability: float | None = None
     """Of the match; None for someone seen for the first time."""
     cues: dict[str, Term] = field(default_factory=dict)
+    reason: str | None = None
+    """Why it has no name, as a sentence."""
+    abstained: dict[str, str] = field(default_factory=dict)
+    """Why each cue that gave no evidence did not."""
+    sighting: int | None = None
+    """Its id in the gallery, once it is stored."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"time": when(self.time)}

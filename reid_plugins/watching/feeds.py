@@ -13,11 +13,11 @@ from ..errors import ConfigError, InputError, input_error
 from ..gallery.names import clean_name
 from ..gallery.store import Record
 from ..io.outputs import FilePath
-from ..matching.matcher import Probe
 from ..parallel import in_background
 from ..reading.addresses import without_secrets
 from ..reading.folders import list_folder
 from ..reading.reader import Reader
+from ..scoring.entries import Probe
 from ..times import Moment, seconds_of
 from ..tracking.appearance import Appearance
 
@@ -72,7 +72,9 @@ class Look:
     probe: Probe | None = None
     """None if no cue could use it."""
     record: Record | None = None
-    """Once it has ended or lasted long: it is time to settle who it is."""
+    """Once it has ended or lasted long: it is time to store it."""
+    abstained: dict[str, str] = field(default_factory=dict)
+    """Without a probe: why each cue could not use it."""
 
 
 @dataclass(frozen=True)

@@ -1,213 +1,239 @@
-"""Who each track is: an enrolled person, a stranger seen before, or a new one."""
+"""Who each track of one `watch` is, as evidence comes and as people are renamed or erased."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable
+import enum
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
+from ..config import Config
+from ..gallery import store
 from ..gallery.finder import Finder
-from ..gallery.names import anonymous_name
-from ..gallery.searching import WORTH_A_LOOK
-from ..gallery.store import Record
+from ..gallery.loading import Seen
+from ..gallery.schema import observations
 from ..gallery.visits import Identity, Visits
-from ..matching.matcher import Probe, entries_of
-from ..matching.result import Candidate, Match, Term
-from ..matching.scoring import means_by_camera
-from ..matching.site import SiteCalibration
-from ..pipeline import Pipeline
+from ..scoring.deciding import WORTH_A_LOOK
+from ..scoring.result import Candidate, Term
 from .feeds import Look
+from .grouping import Grouping
+from .naming import Naming
 
-# An anonymous id is no name, so joining two strangers may go wrong this many times as often.
-_ANONYMOUS_LEEWAY = 5
-_LAST_LOOKS_SHARE = 0.6
-_TRACKS_REMEMBERED, _TRACKS_A_LESSON = 200, 4
+# Each look is a chance to name a stranger, so those before the last get a share of the rate.
+_EARLY_SHARE = 0.25
+# The latest tracks are decided anew each time their number has grown by this much.
+_GROWTH, _REVISED, _REMEMBERED = 0.25, 256, 4096
+_UNDESCRIBED = "The track is too short or hidden to describe."
+
+
+class State(enum.Enum):
+    FOLLOWED = enum.auto()
+    """Nothing is stored, and its identity is provisional."""
+    STORED = enum.auto()
+    """It has a sighting, which new evidence may give to someone else."""
+    FIXED = enum.auto()
+    """A user has said who it is, or it was watched before."""
+    FORGOTTEN = enum.auto()
+    """Its person was erased, so nothing more is stored."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    identity: str | None = None
+    is_anonymous: bool = False
+    probability: float | None = None
+    cues: dict[str, Term] = field(default_factory=dict)
+    reason: str | None = None
+    abstained: dict[str, str] = field(default_factory=dict)
+    is_new: bool = False
+    """Whether its anonymous id is yet to be stored."""
+    may_be: Sequence[Candidate] = ()
+    """The named people whom it leaves in doubt."""
 
 
 @dataclass(eq=False)
-class Visit:
-    """One track, as far as it is known."""
-
+class Track:
     camera: str
     source: str
+    is_placed: bool
+    """Whether the user named its camera."""
+    name: str
     start: float
     end: float
     offset: float = 0
     """Seconds from the start of its source."""
-    is_timed: bool = True
-    """False for a ready-cut track, of which nothing says who was beside it."""
-    is_placed: bool = False
-    """Whether the user named its camera."""
-    looks: int = 0
+    state: State = State.FOLLOWED
+    verdict: Verdict = Verdict()
     person: Identity | None = None
-    """Whom `identity` named at the last look."""
-    is_forgotten: bool = False
-    identity: str | None = None
-    is_anonymous: bool = False
-    is_founder: bool = False
-    """Whether its anonymous id was made for it."""
-    probability: float | None = None
-    cues: dict[str, Term] = field(default_factory=dict)
-    may_be: list[Candidate] = field(default_factory=list)
-    """The named people whom its last look left in doubt."""
+    """Of its verdict."""
+    sighting: int | None = None
+    reported: str | None = None
+    """The identity in its last event."""
+
+    @property
+    def span(self) -> Seen:
+        name, place = self.verdict.identity or "", (self.source, self.camera)
+        return Seen(*place, self.start, {}, name=name, seconds=self.end - self.start)
 
 
 class Identities:
-    def __init__(self, pipeline: Pipeline, visits: Visits, finder: Finder) -> None:
-        self._pipeline, self._visits, self._finder = pipeline, visits, finder
-        self._gaps: dict[str, dict[str, float]] = defaultdict(dict)
-        for travel in pipeline.config.watch.travel:
-            for here, there in (travel.between, travel.between[::-1]):
-                self._gaps[here][there] = travel.at_least.total_seconds()
-        self._recent: dict[str, deque[tuple[Visit, Probe]]] = defaultdict(
-            lambda: deque(maxlen=_TRACKS_REMEMBERED)
-        )
-        self._finished = 0
+    def __init__(self, config: Config, visits: Visits, finder: Finder) -> None:
+        self._visits, self._finder, self._naming = visits, finder, Naming(config, finder, visits)
+        self._grouping = Grouping(config, finder, visits, self._naming)
+        self.in_view: dict[tuple[int, str], Track] = {}
+        self.gone: list[Track] = []
+        """The latest that have left and are stored."""
+        self._erased, self._count, self._revised_at = visits.last_erasure(), 0, 0
 
-    def look(self, visit: Visit, look: Look, others: Iterable[Visit]) -> None:
-        """Updates the visit. On settling, someone who is still nobody gets an anonymous id."""
-        self._catch_up(visit)
-        if look.probe and not visit.is_forgotten:
-            self._look(visit, look.probe, look.record, look.is_last, others)
-            visit.person = self._visits.identity(visit.identity) if visit.identity else None
-
-    def _catch_up(self, visit: Visit) -> None:
-        """With a rename or a merge. Nothing more is stored of someone erased while in view."""
-        if not (before := visit.person):
+    def look(self, track: Track, look: Look) -> None:
+        """Other tracks' verdicts may change too."""
+        if track.state is State.FORGOTTEN:
             return
-        if now := self._visits.identity(before.uid):
-            visit.identity, visit.is_anonymous = now.name, now.expires is not None
-        else:
-            visit.is_forgotten = not before.has_expired
-            visit.identity, visit.is_anonymous, visit.is_founder = None, False, False
-            visit.person, visit.probability, visit.cues = None, None, {}
-
-    def _look(
-        self,
-        visit: Visit,
-        probe: Probe,
-        record: Record | None,
-        is_last: bool,
-        others: Iterable[Visit],
-    ) -> None:
-        record = record and replace(record, seconds=visit.end - visit.start)
-        visit.looks += 1
-        # A recording that was watched before adds nothing, but for a new time or camera.
-        if record and not visit.is_founder and (owner := self._visits.owner_of(record.digest)):
-            visit.identity, visit.is_anonymous = owner
-            visit.is_founder = not is_last
-            if is_last and (record.is_dated or visit.is_placed):
-                self._visits.add(replace(record, name=owner[0], is_reference=False), is_new=False)
+        if not look.probe:
+            if not track.verdict.identity:
+                track.verdict = Verdict(reason=_UNDESCRIBED, abstained=look.abstained)
             return
-        self._decide(visit, probe, self._ruled_out(visit, others), is_last)
-        if record and (is_last or not visit.identity):
-            self._store(visit, record, is_last)
-        if is_last:
-            self._recent[visit.camera].append((visit, probe))
-            self._finished += 1
-            if self._finished % _TRACKS_A_LESSON == 0:
-                self._learn()
-
-    def _decide(self, visit: Visit, probe: Probe, ruled_out: set[str], is_last: bool) -> None:
-        # Each look is a chance to name a stranger, so all of a track's looks share the rate.
-        share = (
-            _LAST_LOOKS_SHARE
-            if is_last
-            else (1 - _LAST_LOOKS_SHARE) / visit.looks / (visit.looks + 1)
-        )
-        if visit.is_founder and visit.identity:
-            ruled_out.add(visit.identity)
-        match = self._match(probe, ruled_out, share)
-        leader = match.candidates[0] if match.candidates else None
-        anonymous = self._visits.anonymous(match.candidates)
-        is_anonymous = leader is not None and leader.identity in anonymous
-        likely = (each for each in match.candidates if each.evidence >= WORTH_A_LOOK)
-        visit.may_be = [each for each in likely if each.identity not in anonymous]
-        if leader and is_anonymous and not visit.is_founder:
-            # Its anonymous runners-up are most likely the same stranger, missed before.
-            doubles = anonymous - {leader.identity}
-            match = self._match(probe, ruled_out | doubles, share * _ANONYMOUS_LEEWAY)
-        is_kept = leader and leader.identity == visit.identity and match.probability >= 0.5
-        if leader and (is_kept or (match.identity and not (is_anonymous and visit.is_founder))):
-            if visit.is_founder and visit.identity:
-                self._visits.withdraw(visit.identity)
-            visit.identity, visit.is_anonymous, visit.is_founder = (
-                leader.identity,
-                is_anonymous,
-                False,
+        share = 1 if look.is_last else _EARLY_SHARE
+        record = look.record and replace(look.record, seconds=track.end - track.start)
+        if record and track.sighting:
+            self._visits.update(track.sighting, record)
+            self._revise([track], share)
+        elif not (record and self._is_replayed(track, record)):
+            seen = replace(track.span, results=look.probe.results, name="")
+            self._follow(
+                track, replace(seen, digest=record.digest) if record else seen, record, share
             )
-            visit.probability, visit.cues = match.probability, leader.cues
-        elif not visit.is_founder:
-            visit.identity, visit.is_anonymous, visit.probability, visit.cues = (
-                None,
-                False,
-                None,
-                {},
-            )
-
-    def _match(self, probe: Probe, ruled_out: set[str], share: float) -> Match:
-        config = self._pipeline.config
-        rate = min(0.5, config.false_match_rate * share)
-        return self._finder.match(
-            [probe], 3, ruled_out, config.model_copy(update={"false_match_rate": rate})
-        )[0]
-
-    def _ruled_out(self, visit: Visit, others: Iterable[Visit]) -> set[str]:
-        """Nobody is in two places of one picture, nor gets from camera to camera too soon."""
-        if not visit.is_timed:
-            return set()
-        gaps, span = self._gaps[visit.camera], (visit.start, visit.end)
-        # Two files of one camera may have the same start time only for want of a true one.
-        stored = self._visits.around(*span, {visit.camera: 0}, visit.source)
-        return (
-            stored
-            | self._visits.around(*span, gaps)
-            | {
-                other.identity
-                for other in others
-                if other is not visit and other.identity
-                if _are_together(visit, other) or _are_within(visit, other, gaps.get(other.camera))
-            }
+        track.verdict = replace(
+            track.verdict, abstained=track.verdict.abstained | look.probe.abstentions
         )
+        if not look.is_last:
+            name = track.verdict.identity
+            track.person = self._visits.identity(name) if name else None
+        elif track.sighting:
+            if track.verdict.may_be:
+                self._visits.ask(track.sighting, track.verdict.may_be)
+            self.gone, self._count = [*self.gone[1 - _REMEMBERED :], track], self._count + 1
+            if self._count - self._revised_at >= min(_REVISED, _GROWTH * self._revised_at):
+                self.revise()
 
-    def _store(self, visit: Visit, record: Record, is_last: bool) -> None:
-        """Only the track that an anonymous id was made for is ever matched against."""
-        may_be = visit.may_be if is_last else []
-        if visit.identity:
-            own = replace(record, name=visit.identity, is_reference=visit.is_founder)
-            if self._visits.add(own, is_new=False, may_be=may_be if visit.is_founder else ()):
-                return
-        visit.identity = anonymous_name(record.digest)
-        visit.is_anonymous, visit.is_founder, visit.probability, visit.cues = True, True, None, {}
-        self._visits.add(replace(record, name=visit.identity), is_new=True, may_be=may_be)
+    def revise(self) -> None:
+        """The latest tracks together, with all that is known of the site by now."""
+        if self._count > max(1, self._revised_at):
+            self._revised_at = self._count
+            self._revise(self.gone[-_REVISED:], 1)
 
-    def _learn(self) -> None:
-        """Each camera's look, and the scores of people seen together: neither needs a label."""
-        visits, probes = zip(*(each for own in self._recent.values() for each in own), strict=True)
-        people = np.unique([str(each.identity) for each in visits], return_inverse=True)[1]
-        means = {
-            cue.fingerprint: means_by_camera(entries_of(cue.name, probes, people)[1])
-            for cue in self._pipeline.cues
-            if cue.cue.is_vector and cue.settings.adapt
+    def catch_up(self) -> bool:
+        """With renames, merges, enrollments and erasures. Says whether there were any."""
+        before, self._erased = self._erased, self._visits.last_erasure()
+        if before != self._erased:
+            self._read_back(by_a_user=True)
+        return before != self._erased
+
+    def _is_replayed(self, track: Track, record: store.Record) -> bool:
+        """A recording that was watched before adds nothing, but for a new time or camera."""
+        if not (earlier := self._visits.with_digest(record.digest)):
+            return False
+        track.state, track.sighting = State.FIXED, earlier.id
+        is_anonymous = earlier.expires is not None
+        reason = "It was watched before, and got no name then." if is_anonymous else None
+        track.verdict = Verdict(earlier.name, is_anonymous, reason=reason)
+        if record.is_dated or track.is_placed:
+            track.sighting = self._visits.add(
+                replace(record, name=earlier.name, is_reference=False)
+            )
+        return True
+
+    def _follow(self, track: Track, seen: Seen, record: store.Record | None, share: float) -> None:
+        merges: dict[str, str] = {}
+        if track.state is State.FOLLOWED:
+            beside = (each for each in self.in_view.values() if each is not track)
+            [verdict], merges = self._decide([seen], share, beside)
+            is_shown = record or not verdict.is_new
+            track.verdict = (
+                verdict if is_shown else replace(verdict, identity=None, is_anonymous=False)
+            )
+        if not (record and (name := track.verdict.identity)):
+            return None
+        own = replace(record, name=name, is_reference=track.verdict.is_anonymous)
+        if not (sighting := self._visits.add(own, is_new=track.verdict.is_new)):
+            # That person has been renamed or erased this moment.
+            track.state = State.FOLLOWED
+            self._follow(track, seen, record, share)
+            return
+        track.sighting = sighting
+        track.state = State.STORED if track.state is State.FOLLOWED else track.state
+        if merges:
+            self._visits.regroup([], merges)
+            self._read_back(by_a_user=False)
+
+    def _revise(self, tracks: Iterable[Track], share: float) -> None:
+        own = {
+            each.sighting: each for each in tracks if each.sighting and each.state is State.STORED
         }
-        pairs = [
-            (first[1], second[1])
-            for own in map(list, self._recent.values())
-            for index, first in enumerate(own)
-            for second in own[index + 1 : index + 4]
-            if _are_together(first[0], second[0])
+        loaded = self._finder.load(store.among(observations.c.id, own))
+        if not (seen := [each for each in loaded if each.name == own[each.id].verdict.identity]):
+            return
+        beside = (t for t in self.in_view.values() if t.sighting and t.sighting not in own)
+        verdicts, merges = self._decide(seen, share, beside)
+        moves = []
+        for each, verdict in zip(seen, verdicts, strict=True):
+            track = own[each.id]
+            track.verdict = replace(verdict, abstained=track.verdict.abstained)
+            if verdict.identity and verdict.identity != each.name:
+                moves.append((each, verdict.identity, verdict.is_anonymous))
+        if moves or merges:
+            self._visits.regroup(moves, merges)
+            self._read_back(by_a_user=False)
+
+    def _decide(
+        self, tracks: Sequence[Seen], share: float, beside: Iterable[Track]
+    ) -> tuple[list[Verdict], dict[str, str]]:
+        """Named people come first. Also gives the anonymous ids that are to join others."""
+        barred = self._naming.barred(
+            tracks, [each.span for each in beside if each.verdict.identity]
+        )
+        matches = self._naming.match(tracks, barred, share)
+        verdicts = [
+            Verdict(m.identity, False, m.probability, m.candidates[0].cues, None, m.abstained)
+            if m.identity
+            else Verdict(reason=m.reason, abstained=m.abstained)
+            for m in matches
         ]
-        learned = {
-            "camera_means": means,
-            "apart": self._finder.apart(pairs[-_TRACKS_REMEMBERED:]),
-        }
-        self._visits.learn(SiteCalibration.model_validate(learned))
+        if not (rows := [row for row, match in enumerate(matches) if not match.identity]):
+            return verdicts, {}
+        links, merges = self._grouping.group(
+            [tracks[r] for r in rows], [barred[r] for r in rows], share
+        )
+        for row, (name, is_new, probability, cues) in zip(rows, links, strict=True):
+            match = matches[row]
+            may_be = [
+                each for each in match.candidates if each.evidence >= WORTH_A_LOOK and not cues
+            ]
+            verdicts[row] = Verdict(
+                name, True, probability, cues, match.reason, match.abstained, is_new, may_be
+            )
+        return verdicts, merges
 
-
-def _are_within(first: Visit, second: Visit, gap: float | None) -> bool:
-    return gap is not None and first.start - gap <= second.end and second.start - gap <= first.end
-
-
-def _are_together(first: Visit, second: Visit) -> bool:
-    is_one_view = (first.camera, first.source) == (second.camera, second.source)
-    return is_one_view and first.is_timed and _are_within(first, second, 0)
+    def _read_back(self, by_a_user: bool) -> None:
+        """Who the gallery says that each track is."""
+        owners = self._visits.owners(
+            [t.sighting for t in (*self.gone, *self.in_view.values()) if t.sighting]
+        )
+        self.gone = [each for each in self.gone if each.sighting in owners]
+        # Which tracks a user has put together cannot be told, so evidence moves none that has left.
+        for track in self.gone if by_a_user else ():
+            track.state = State.FIXED
+        for track in (*self.gone, *self.in_view.values()):
+            before, now = track.person, owners.get(track.sighting or 0)
+            if not now:
+                track.state = State.FOLLOWED if track.state is State.STORED else track.state
+                track.sighting, now = None, before and self._visits.identity(before.uid)
+            track.person = now
+            if before and not now:
+                track.state = State.FOLLOWED if before.has_expired else State.FORGOTTEN
+                track.verdict = Verdict(reason="That person has been erased.")
+            elif now and now.name != track.verdict.identity:
+                if by_a_user and (track.sighting or track.verdict.is_anonymous):
+                    track.state = State.FIXED
+                is_anonymous = now.expires is not None
+                reason = track.verdict.reason if is_anonymous else None
+                track.verdict = replace(
+                    track.verdict, identity=now.name, is_anonymous=is_anonymous, reason=reason
+                )

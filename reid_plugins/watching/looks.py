@@ -7,10 +7,9 @@ import os
 from dataclasses import dataclass, field, replace
 
 from ..contracts.observation import Observation
-from ..contracts.template import Template
 from ..gallery.enrolling import record_of
-from ..matching.matcher import Probe
 from ..pipeline import Described, Pipeline
+from ..scoring.entries import Probe
 from ..tracking.collecting import Collector
 from ..tracking.tracker import LOST_SECONDS
 from .feeds import Feed, Look, Step
@@ -55,8 +54,6 @@ class Looker:
 
     def _look(self, name: str, is_last: bool) -> Look:
         track = self._tracks.pop(name) if is_last else self._tracks[name]
-        if not track.collector.is_worth_describing:
-            return Look(name, is_last)
         settle = is_last or track.end - track.start >= _SETTLING_SECONDS
         observation = track.collector.observation(None, settle)
         observation = observation.stamped(self._camera, track.start, self._source)
@@ -64,9 +61,10 @@ class Looker:
 
     def _described(self, name: str, observation: Observation, settle: bool, is_last: bool) -> Look:
         results = {cue.name: cue.describe([observation])[0] for cue in self._pipeline.cues}
-        if not any(isinstance(each, Template) for each in results.values()):
-            return Look(name, is_last)
+        probe = Probe.of(observation, results, 0)
+        if len(probe.abstentions) == len(results):
+            return Look(name, is_last, abstained=probe.abstentions)
         item = Described("", observation, results)
         record = record_of(item, self._pipeline, 0) if settle else None
         record = record and replace(record, is_dated=self._is_dated)
-        return Look(name, is_last, Probe.of(observation, results, 0), record)
+        return Look(name, is_last, probe, record)

@@ -73,16 +73,18 @@ class _Table:
         self._visits, self._people = visits, dict[int, Identity]()
         self.file = _File(stack, path, lambda partial: TrackTable(partial, cameras, self._name_of))
 
-    def decide(self, feed: int, left: Event) -> None:
-        if person := self._visits.identity(left.identity) if left.identity else None:
-            self._people[person.uid] = person
-        with self.file.writing() as table:
-            table.decide(feed, left.track, left.time, person.uid if person else None)
+    def decide(self, feed: int, event: Event) -> None:
+        """By its sighting, which a revision of the track has too."""
+        if key := event.sighting:
+            self._people |= self._visits.owners([key])
+        if event.event == "left":
+            with self.file.writing() as table:
+                table.decide(feed, event.track, event.time, key if key in self._people else None)
 
-    def _name_of(self, uid: int) -> str:
-        before = self._people[uid]
+    def _name_of(self, key: int) -> str:
+        before = self._people[key]
         try:
-            now = self._visits.identity(uid)
+            now = self._visits.identity(before.uid)
         except StoreError:
             return before.name
         return now.name if now else before.name if before.has_expired else ""
@@ -106,7 +108,7 @@ class FeedOutputs:
             with self._video.writing() as video:
                 video.add(step.frame, step.appearances, identities)
         for event in events:
-            if self._table and event.event == "left":
+            if self._table and event.event in ("left", "revised"):
                 self._table.decide(self._index, event)
 
     def _write_the_rest(self) -> None:

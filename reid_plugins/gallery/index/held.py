@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from ...contracts.arrays import Integers
 from ...contracts.cue import Cue
 from ...contracts.template import Templates
-from ...matching.scoring import checked_scores
+from ...scoring.entries import checked_scores
 from .. import store
 from .scan import highest
 

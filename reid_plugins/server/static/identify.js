@@ -57,6 +57,7 @@ function answer(match, send) {
   const asked = match.candidates.filter((each, place) => each.evidence > 0 || !place);
   return h("section",
     h(".row", h("h2", match.source, " ", h(`span.tag.${match.decision}`, verdict)), search, enroll),
+    match.reason && h("p.note", match.reason),
     h(".comparison", probe, candidates(match.candidates, match.review, asked)),
     h(".abstained.note", Object.entries(match.abstained).map(([cue, why]) => h("p", `No ${cue}: ${why}`))),
     explanation(), more);

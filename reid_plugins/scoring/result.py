@@ -33,6 +33,8 @@ class Match:
     candidates: list[Candidate]
     abstained: dict[str, str]
     """Why each cue that gave no evidence did not."""
+    reason: str | None = field(default=None, kw_only=True)
+    """Why there is no name, as a sentence; None for a match."""
     body: int | None = field(default=None, kw_only=True)
     """If the person was cut from a larger picture: their number in it, from 1 on the left."""
     box: tuple[int, int, int, int] | None = field(default=None, kw_only=True)

@@ -1,0 +1,81 @@
+"""What a process keeps in memory of a gallery, and when that is out of date."""
+
+import numpy as np
+import sqlalchemy as sa
+
+from ..pipeline import Pipeline
+from ..scoring.matcher import Matcher
+from ..scoring.scorer import Scorer
+from . import sampling, store
+from .database import state_of
+from .loading import Seen, count_people, is_anonymous, is_named, load
+from .roster import read_calibration
+from .schema import observations, people, templates
+
+# The site is sampled anew once its sample could have grown by this share, so in linear time.
+_GROWTH = 0.2
+ENROLLED = observations.c.is_reference, is_named
+
+
+def matcher_of(scorer: Scorer, references: list[Seen]) -> Matcher:
+    """With a column for each of their people."""
+    ids = [each.person for each in references]
+    _, first, owners = np.unique(np.array(ids, int), return_index=True, return_inverse=True)
+    return Matcher(scorer, [references[row].name for row in first], references, owners)
+
+
+class SiteView:
+    def __init__(self, connection: sa.Connection, pipeline: Pipeline) -> None:
+        state, self._pipeline = state_of(connection), pipeline
+        self.revision, self.erased, self._newest = state.number, state.erased, _newest(connection)
+        self._count(connection)
+        self.named = count_people(connection, is_named)
+        which = [*ENROLLED]
+        if is_large := sampling.is_large(connection, *ENROLLED):
+            sample = sampling.named_people(connection, self.kinds)
+            which.append(store.among(observations.c.person_id, sample))
+        enrolled = load(connection, self.cues, *which)
+        latest = store.among(observations.c.id, sampling.latest_tracks(connection, self._newest))
+        tracks = load(connection, self.cues, latest)
+        # An anonymous id may be anyone, so it gives one template and never a genuine pair.
+        strangers = {each.person: each for each in tracks if each.expires is not None}
+        known = [*enrolled, *strangers.values()]
+        seen = [*known, *(each for each in tracks if strangers.get(each.person) is not each)]
+        owners = np.array([each.person for each in seen], int)
+        self.scorer = Scorer(pipeline, seen, owners, read_calibration(connection), known=len(known))
+        self.everyone = None if is_large else matcher_of(self.scorer, enrolled)
+        """All the named people, unless they are too many."""
+        self.loaded: dict[int, list[Seen]] = {}
+        """Else the references of those who have been on a shortlist."""
+        self._room = _GROWTH * (len(tracks) + len(enrolled) * is_large)
+
+    def catch_up(self, connection: sa.Connection, revision: int) -> bool:
+        """False if it is to be made anew."""
+        if revision <= self.revision:
+            return bool(revision == self.revision)
+        self._count(connection)
+        has_enrolled = any(self._has_enrolled(connection, kind) for kind in self.kinds)
+        has_grown = _newest(connection) - self._newest > self._room
+        if has_grown or (has_enrolled and self.everyone):
+            return False
+        if has_enrolled:
+            self.named, self.loaded = count_people(connection, is_named), {}
+        self.revision = revision
+        return self.scorer.site == read_calibration(connection)
+
+    def _count(self, connection: sa.Connection) -> None:
+        self.kinds = store.current_kinds(connection, self._pipeline.cues)
+        self.cues = [kind.cue for kind in self.kinds]
+        self.anonymous = count_people(connection, is_anonymous)
+
+    def _has_enrolled(self, connection: sa.Connection, kind: store.Kind) -> bool:
+        own = sa.exists().where(observations.c.id == templates.c.observation_id, *ENROLLED)
+        own = own.where(observations.c.person_id == people.c.id)
+        newer = sa.select(templates.c.written).where(store.is_of(kind), own)
+        return (
+            connection.scalar(newer.where(templates.c.written > self.revision).limit(1)) is not None
+        )
+
+
+def _newest(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(sa.func.max(observations.c.id))) or 0

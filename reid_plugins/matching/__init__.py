@@ -1,1 +1,0 @@
-"""Scores → standard scores → evidence → sum → decision."""

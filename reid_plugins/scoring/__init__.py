@@ -1,0 +1,1 @@
+"""From scores to people: normalise, calibrate, fuse, decide and cluster."""

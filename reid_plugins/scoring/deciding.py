@@ -1,0 +1,103 @@
+"""Step 4: from evidence to a name, at a stated false-match rate; or to why there is none."""
+
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from ..config import Config
+from ..contracts.arrays import Floats
+from .fusing import Fused
+from .result import Candidate, Decision, Match, Term
+
+WORTH_A_LOOK = 2.0
+"""Odds of about 7 to 1, though far from a match."""
+_CLEAR_LEAD = 0.75
+"""The share of all the enrolled people's likelihood that a match must hold."""
+
+
+def threshold(people: int, false_match_rate: float) -> float:
+    """The evidence that a stranger reaches against one of so many people at that rate, at most.
+
+    Normal scores of separation d pass a log likelihood ratio t with chance Q(t/d + d/2), which is
+    at most Q(√2t) whatever d is.
+    """
+    return NormalDist().inv_cdf(min(0.5, false_match_rate / max(1, people))) ** 2 / 2
+
+
+def probabilities(evidence: Floats, people: int, enrolled_prior: float) -> tuple[Floats, float]:
+    """That the probe is each of these, and any of all the `people`; the rest count as the least."""
+    top = max(0.0, evidence.max())
+    odds = np.exp(evidence - top) * enrolled_prior / people
+    enrolled = odds.sum() + (people - len(odds)) * odds.min()
+    total = enrolled + (1 - enrolled_prior) * np.exp(-top)
+    return odds / total, float(enrolled / total)
+
+
+def decide(
+    evidence: Floats, leader: int, people: int, config: Config
+) -> tuple[Decision, float, str | None]:
+    """About the person whom the fusion rule puts first; also their probability, and the reason."""
+    chances, enrolled = probabilities(evidence, people, config.enrolled_prior)
+    probability, needed = float(chances[leader]), threshold(people, config.false_match_rate)
+    if evidence[leader] > needed and probability >= max(0.5, _CLEAR_LEAD * enrolled):
+        return "match", probability, None
+    # "Unknown" needs evidence too: the odds of being enrolled must have halved.
+    if enrolled <= (1 - enrolled) * config.enrolled_prior / (1 - config.enrolled_prior) / 2:
+        return "unknown", probability, "Nobody in the gallery is much like this person."
+    if evidence[leader] > needed and probability < _CLEAR_LEAD * enrolled:
+        return "undecided", probability, "The first candidates are too close to tell apart."
+    among = f"{people} people" if people > 1 else "one person"
+    reason = (
+        f"The evidence, {evidence[leader]:.1f}, is too little for a name in a gallery of {among}"
+    )
+    return "undecided", probability, reason + "."
+
+
+def answer(
+    source: str,
+    names: Sequence[str],
+    fused: Fused,
+    row: int,
+    order: Floats,
+    top: int,
+    silent: Mapping[str, str],
+    config: Config,
+    people: int,
+) -> Match:
+    """`order` is the rule's score of each of `names`, and NaN for those out of the question.
+
+    `silent` says why a cue gave no evidence. The gallery holds so many `people` in all.
+    """
+    eligible, abstained = np.flatnonzero(~np.isnan(order)), dict(silent)
+    if not len(eligible):
+        reason = "Nobody whom this could be is enrolled."
+        return Match(source, "unknown", None, 0.0, [], abstained, reason=reason)
+    leaders = np.argsort(-order[eligible], kind="stable")[:top]
+    candidates = [candidate(names[each], fused, row, [each]) for each in eligible[leaders]]
+    decision, probability, why = decide(fused.total[row, eligible], leaders[0], people, config)
+    if not candidates[0].cues:
+        why = "No cue can compare this with the first candidate."
+    for name in (name for name, cue in (config.cues or {}).items() if cue.required):
+        if decision == "match" and name not in candidates[0].cues:
+            abstained.setdefault(name, "required, but the first candidate has no such template")
+        if name in abstained:
+            decision, why = "undecided", f"The cue '{name}' is required, and gave no evidence."
+    identity = candidates[0].identity if decision == "match" else None
+    return Match(
+        source, decision, identity, _rounded(probability), candidates, abstained, reason=why
+    )
+
+
+def candidate(name: str, fused: Fused, row: int, columns: Sequence[int]) -> Candidate:
+    """With each cue's mean score and evidence over these columns."""
+    terms = {
+        cue: Term(_rounded(known.mean()), _rounded(fused.terms[cue][row, columns].mean()))
+        for cue, scores in fused.scores.items()
+        if len(known := (own := scores[row, columns])[np.isfinite(own)])
+    }
+    return Candidate(name, _rounded(sum(term.evidence for term in terms.values())), terms)
+
+
+def _rounded(value: float) -> float:
+    return round(float(value), 4) + 0.0

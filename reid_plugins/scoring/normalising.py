@@ -1,0 +1,80 @@
+"""Step 1: take out of a score what the camera and a common look have put in."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from ..contracts.arrays import Floats
+from .entries import Entries
+
+PEOPLE_FOR_A_MEAN = 12
+"""With so many people, a measured mean counts as much as what was assumed before."""
+# The cohort's closest may be the probe's own person, under a name and under anonymous ids.
+_SKIPPED, _FEWEST_TAKEN, _SHARE_TAKEN = 2, 2, 0.05
+
+
+def trust(people: int) -> float:
+    """The weight of a measurement on so many people: a few say more of them than of the site."""
+    return people**2 / (people**2 + PEOPLE_FOR_A_MEAN**2)
+
+
+class CameraMeans:
+    """Each camera's mean vector, shrunk toward the site's, which is shrunk toward zero."""
+
+    def __init__(self, seen: Entries, known: Mapping[str, Sequence[float]]) -> None:
+        self._site = _shrunk(seen, (np.zeros(1, np.float32), 1.0))
+        self._cameras = {
+            camera: _shrunk(seen.take(np.flatnonzero(seen.cameras == camera)), self._site)
+            for camera in set(seen.cameras.tolist()) - {""}
+        } | {camera: (np.array(mean, np.float32), 0.0) for camera, mean in known.items()}
+
+    def removed_from(self, entries: Entries) -> tuple[Floats, Floats]:
+        """Unit vectors, and how much of its camera's mean each still holds."""
+        names, own = np.unique(entries.cameras, return_inverse=True)
+        means, left = zip(*(self._cameras.get(name, self._site) for name in names), strict=True)
+        stacked = np.array(np.broadcast_arrays(*means))
+        centred = entries.templates.unit - stacked[own]
+        lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred)).clip(1e-6)
+        return centred / lengths[:, None], np.array(left, np.float32)[own] / lengths
+
+
+def means_by_camera(entries: Entries) -> dict[str, Sequence[float]]:
+    """Of the named cameras that have seen enough people."""
+    return {
+        camera: _mean_of_people(own).tolist()
+        for camera in set(entries.cameras.tolist()) - {""}
+        if len(set((own := entries.take(np.flatnonzero(entries.cameras == camera))).people))
+        >= PEOPLE_FOR_A_MEAN
+    }
+
+
+def t_norm(standard: Floats, cohort: Floats) -> Floats:
+    """Adaptive T-norm: each row, less the excess of that probe's highest scores in the cohort."""
+    ranked, sizes = -np.sort(-cohort, axis=1), np.isfinite(cohort).sum(axis=1)
+    excess = np.zeros((len(cohort), 1), np.float32)
+    for size in np.unique(sizes[sizes >= _SKIPPED + _FEWEST_TAKEN]).tolist():
+        ranks, expected = _highest_ranks(size)
+        highest = ranked[sizes == size, ranks].mean(axis=1, keepdims=True)
+        excess[sizes == size] = trust(size) * (highest - expected)
+    return np.asarray(standard - excess)
+
+
+@functools.cache
+def _highest_ranks(size: int) -> tuple[slice, float]:
+    """And the mean at those ranks of so many standard normal scores."""
+    ranks = range(_SKIPPED, _SKIPPED + max(_FEWEST_TAKEN, round(_SHARE_TAKEN * size)))
+    expected = np.mean([-NormalDist().inv_cdf((rank + 0.5) / size) for rank in ranks])
+    return slice(ranks.start, ranks.stop), float(expected)
+
+
+def _mean_of_people(entries: Entries) -> Floats:
+    _, own, counts = np.unique(entries.people, return_inverse=True, return_counts=True)
+    return np.asarray((1 / counts[own] / len(counts)).astype(np.float32) @ entries.templates.unit)
+
+
+def _shrunk(entries: Entries, toward: tuple[Floats, float]) -> tuple[Floats, float]:
+    if not (weight := trust(len(set(entries.people.tolist())))):
+        return toward
+    return weight * _mean_of_people(entries) + (1 - weight) * toward[0], (1 - weight) * toward[1]

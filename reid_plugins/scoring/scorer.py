@@ -1,0 +1,159 @@
+"""The cues as adapted to one site, from a sample of the people seen there."""
+
+import itertools
+import logging
+from collections.abc import Mapping, Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..contracts.arrays import Floats, Integers
+from ..contracts.calibrator import Calibration, Pairs
+from ..contracts.template import Scores, Template, Templates
+from ..cues import ActiveCue
+from ..errors import explain
+from ..pipeline import Pipeline
+from .calibrating import SMALLEST_COHORT, cautious
+from .entries import Entries, Probe, checked_scores
+from .fusing import correlation
+from .normalising import CameraMeans, means_by_camera, t_norm, trust
+from .site import SiteCalibration
+
+log = logging.getLogger(__name__)
+_COHORT_PEOPLE, _PAIRED_PEOPLE, _FIT_TEMPLATES = 256, 128, 5000
+# Sites differ so much in the spread of their scores while their highest impostors do not.
+_SPREAD_TOLERANCE = 1.2
+_SILENT = Calibration(mean=0, deviation=1, separation=0)
+
+
+class CueScorer:
+    """One cue. `passing` holds `seen`, and tracks that count for their camera's mean alone."""
+
+    def __init__(
+        self,
+        active: ActiveCue,
+        seen: Entries,
+        site: SiteCalibration,
+        training: Entries | None = None,
+        passing: Entries | None = None,
+    ) -> None:
+        adapts = active.settings.adapt
+        means: Mapping[str, Sequence[float]] = site.camera_means.get(active.fingerprint, {})
+        self.active, self._seen, self._means = active, seen, None
+        if training and adapts and active.cue.is_vector:
+            means = {**means_by_camera(training), **means}
+        if training is None and adapts:
+            training = seen.take(np.arange(min(len(seen), _FIT_TEMPLATES)))
+        self.cue = training.fitted(active.cue) if training else active.cue
+        if adapts and self.cue.is_vector:
+            self._means = CameraMeans(passing or seen, means)
+        self._centred = WeakKeyDictionary[Entries, tuple[Floats, Floats]]()
+        firsts = np.unique(seen.people, return_index=True)[1]
+        spread = np.linspace(0, len(firsts) - 1, min(len(firsts), _COHORT_PEOPLE)).astype(int)
+        self.cohort = seen.take(firsts[spread])
+        self.known = site.cues.get(active.fingerprint) or self.cue.calibration
+        self.calibration = self.known or _SILENT
+        self.paired = self.cohort.take(np.arange(min(len(self.cohort), _PAIRED_PEOPLE)))
+        self.impostors = np.full((len(self.paired),) * 2, np.nan, np.float32)
+        """The scores of some of the cohort against each other."""
+        if len(self.paired) > 1:
+            self.impostors[:] = self.compare(self.paired, self.paired).values
+            np.fill_diagonal(self.impostors, np.nan)
+
+    def fit_scale(self, is_alone: bool) -> None:
+        """To the spread of the cohort's scores, which is all that an uncalibrated cue has."""
+        impostors = self.impostors[np.isfinite(self.impostors)]
+        if len(self.cohort) < SMALLEST_COHORT or not len(impostors):
+            return
+        if self.known:
+            shipped, weight = self.known.deviation, trust(len(self.cohort))
+            measured = max(shipped + weight * (float(impostors.std()) - shipped), 1e-6)
+            deviation = min(
+                max(shipped, measured / _SPREAD_TOLERANCE), measured * _SPREAD_TOLERANCE
+            )
+            self.calibration = self.known.model_copy(update={"deviation": deviation})
+            return
+        people = self._seen.people
+        later = np.flatnonzero(np.diff(people, prepend=-1) == 0)
+        later = later[np.unique(people[later], return_index=True)[1]][:_PAIRED_PEOPLE]
+        repeats = (self._seen.take(later), self._seen.take(later - 1))
+        genuine = self.compare(*repeats).values.diagonal() if len(later) else np.empty(0)
+        self.calibration = cautious(impostors, genuine[np.isfinite(genuine)], is_alone)
+
+    def vectors(self, entries: Entries) -> tuple[Floats, Floats]:
+        """Of a vector cue, as compared; and the share of its camera's mean that each holds."""
+        if not self._means:
+            return entries.templates.unit, np.ones(len(entries), np.float32)
+        if entries not in self._centred:
+            self._centred[entries] = self._means.removed_from(entries)
+        return self._centred[entries]
+
+    def queries(self, probes: Entries) -> Templates:
+        """What to look up in an index of stored templates."""
+        return (
+            Templates(map(Template, self.vectors(probes)[0])) if self._means else probes.templates
+        )
+
+    def compare(self, probes: Entries, gallery: Entries) -> Scores:
+        if self._means:
+            return Scores(self.vectors(probes)[0] @ self.vectors(gallery)[0].T)
+        return checked_scores(self.cue, probes.templates, gallery.templates)
+
+    def pairs(self, probes: Entries, gallery: Entries, scores: Scores) -> Pairs:
+        """The scores of probes × templates, normalised, with their side information."""
+        standard = self._standard(probes, gallery, scores.values)
+        if self.cohort:
+            cohort = self.compare(probes, self.cohort).values
+            standard = t_norm(standard, self._standard(probes, self.cohort, cohort))
+        quality = probes.templates.quality[:, None] * gallery.templates.quality
+        quality = quality if scores.support is None else quality * scores.support
+        return Pairs(standard, np.sqrt(quality), probes.may_share_a_camera(gallery))
+
+    def _standard(self, probes: Entries, gallery: Entries, scores: Floats) -> Floats:
+        mean: Floats | float = self.calibration.mean
+        if self._means and self.known:
+            # Impostors' mean cosine comes from the camera means, and goes with them.
+            mean = np.outer(mean * self.vectors(probes)[1], self.vectors(gallery)[1])
+        return np.asarray((scores - mean) / np.float32(self.calibration.deviation))
+
+
+class Scorer:
+    """All the cues. Of `seen`, the first `known` give the cohort and are fitted on; by default, all."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        seen: Sequence[Probe],
+        people: Integers,
+        site: SiteCalibration,
+        training: Mapping[str, Entries] | None = None,
+        known: int | None = None,
+    ) -> None:
+        self.pipeline, self.site = pipeline, site
+        self.cues: dict[str, CueScorer] = {}
+        self.failures: dict[str, str] = {}
+        for active in pipeline.cues:
+            own = Entries.of(active.name, seen[:known], people[:known])
+            passing = Entries.of(active.name, seen, people) if seen[:known] != seen else None
+            trained = training[active.name] if training else None
+            try:
+                self.cues[active.name] = CueScorer(active, own, site, trained, passing)
+            except Exception as error:
+                self.failures[active.name] = f"failed: {explain(error)}"
+                log.warning("cue '%s' %s", active.name, self.failures[active.name])
+        is_alone = not any(each.known and each.cohort for each in self.cues.values())
+        for each in self.cues.values():
+            each.fit_scale(is_alone)
+        self.correlations = {
+            (first, second): _correlation(self.cues[first], self.cues[second])
+            for first, second in itertools.permutations(self.cues, 2)
+        }
+
+
+def _correlation(first: CueScorer, second: CueScorer) -> float:
+    if first.active.fingerprint == second.active.fingerprint:
+        return 1.0
+    _, *own = np.intersect1d(first.paired.people, second.paired.people, return_indices=True)
+    cells = (each.impostors[np.ix_(at, at)] for each, at in zip((first, second), own, strict=True))
+    # Variants of one cue are known to err together before a cohort can show it.
+    return max(correlation(*cells), 0.6 if first.active.kind == second.active.kind else 0)

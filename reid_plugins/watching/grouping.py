@@ -1,0 +1,85 @@
+"""Anonymous ids for the tracks that have no name: clusters of them and of stored tracks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..config import Config
+from ..contracts.arrays import Mask
+from ..gallery.finder import Finder
+from ..gallery.loading import Seen
+from ..gallery.visits import Visits
+from ..scoring.clustering import average_linkage
+from ..scoring.deciding import candidate, probabilities, threshold
+from ..scoring.result import Term
+from .naming import Naming
+
+# An anonymous id is no name, so joining two strangers may go wrong this many times as often.
+_LEEWAY = 5
+
+
+class Link(NamedTuple):
+    """A track's anonymous id."""
+
+    name: str
+    is_new: bool
+    probability: float | None
+    """None for a track that is alone in it."""
+    cues: dict[str, Term]
+
+
+class Grouping:
+    def __init__(self, config: Config, finder: Finder, visits: Visits, naming: Naming) -> None:
+        self._config, self._finder, self._visits, self._naming = config, finder, visits, naming
+
+    def group(
+        self, tracks: Sequence[Seen], barred: Sequence[set[str]], share: float
+    ) -> tuple[list[Link], dict[str, str]]:
+        """Also the ids that are to join others. Stored tracks but these stay with each other."""
+        rate = self._config.false_match_rate * share * _LEEWAY
+        others, ids = self._finder.neighbours(tracks, rate)
+        fused = self._finder.compared(pool := [*tracks, *others])
+        evidence = (fused.total + fused.total.T) / 2
+        groups = np.array([*range(-len(tracks), 0), *(each.person for each in others)])
+        least = threshold(ids, rate)
+        labels = average_linkage(evidence, least, groups, self._apart(tracks, others, barred))
+        links, merges, taken = dict[int, Link](), dict[str, str](), {each.name for each in others}
+        # The largest cluster has the first choice of its members' ids.
+        for label in np.argsort(-np.bincount(labels), kind="stable")[: len(set(labels))]:
+            members = np.flatnonzero(labels == label)
+            own = members[members < len(tracks)].tolist()
+            oldest = sorted((pool[each] for each in members), key=lambda each: each.person)
+            stored = [each.name for each in oldest if each in others]
+            unfit = taken.union(*(barred[each] for each in own))
+            kept = stored or [
+                e.name for e in oldest if e.expires is not None and e.name not in unfit
+            ]
+            name = kept[0] if kept else self._visits.free_name(oldest[0].digest, taken)
+            merges |= {each: name for each in stored if each != name}
+            taken.add(name)
+            for row in own:
+                links[row] = Link(name, not kept, None, {})
+                if rest := members[members != row].tolist():
+                    link = candidate(name, fused, row, rest)
+                    odds = np.array([link.evidence, -np.inf])
+                    [chance, _], _ = probabilities(odds, max(1, ids), self._config.enrolled_prior)
+                    links[row] = Link(name, not kept, round(float(chance), 4), link.cues)
+        return [links[row] for row in range(len(tracks))], merges
+
+    def _apart(
+        self, tracks: Sequence[Seen], others: Sequence[Seen], barred: Sequence[set[str]]
+    ) -> Mask:
+        pool, names = [*tracks, *others], np.array([each.name for each in others], str)
+        apart, count = self._naming.cannot_link(pool, pool), len(tracks)
+        for row, own in enumerate(barred):
+            apart[row, count:] |= np.isin(names, list(own))
+        if len(ids := {each.person for each in others}) > 1:
+            # Two ids may have been seen together on tracks that are not among their references.
+            own_ids = {each.id for each in tracks}
+            seen = [each for each in self._visits.latest(ids) if each.id not in own_ids]
+            is_theirs = (names[:, None] == np.array([each.name for each in seen], str)).astype("f")
+            apart[count:, count:] |= (
+                is_theirs @ self._naming.cannot_link(seen, seen) @ is_theirs.T > 0
+            )
+        return apart
