@@ -2,12 +2,24 @@
 
 import csv
 import functools
+import itertools
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from scipy.io import loadmat
 
-from common import dataset, describe, figures, find, show, with_config, with_trials
+from common import (
+    beyond_development,
+    dataset,
+    describe,
+    figures,
+    find,
+    show,
+    with_config,
+    with_trials,
+)
 from reid_anthropometry import body, surface
 from reid_gait.cue import walk_of
 from reid_plugins import Abstention, Dataset, Observation, Pipeline, Sample, Template, Trial
@@ -63,6 +75,44 @@ def kgbd() -> None:
         median_error=100 * np.median(np.abs(errors)),
         bias=100 * np.median(errors),
     )
+
+
+@functools.cache
+def described_ucalgary() -> DescribedSet:
+    """Its export as skeleton CSV. Person 10 is person 4 again, and a few files are empty."""
+    sided = [
+        f"{joint}{side}" for side in ("Left", "Right") for joint in ("Foot", "Ankle", "Knee", "Hip")
+    ]
+    arms = [
+        f"{joint}{side}" for joint in ("Shoulder", "Wrist", "Elbow") for side in ("Left", "Right")
+    ]
+    joints, samples = [*sided, "SpineBase", "SpineMid", "Neck", "Head", *arms], []
+    with tempfile.TemporaryDirectory() as folder:
+        for file in sorted(find("ucalgary").glob("sub*/Run*/*GeometricPositions*.csv")):
+            if (person := int(file.parents[1].name[3:])) != 10 and file.stat().st_size > 1000:
+                frames = np.loadtxt(file, delimiter=",", skiprows=1, usecols=range(3 * len(joints)))
+                rows = (
+                    f"{number / 30:.4f},1,{joint},{x},{y},{z}\n"
+                    for number, frame in enumerate(frames)
+                    for joint, (x, y, z) in zip(joints, frame.reshape(-1, 3), strict=True)
+                )
+                samples.append(Sample(Path(folder, f"{len(samples)}.csv"), f"{person:02}"))
+                samples[-1].source.write_text("time,body,joint,x,y,z\n" + "".join(rows))
+        own = [
+            [i for i, _ in g]
+            for _, g in itertools.groupby(enumerate(samples), lambda e: e[1].person)
+        ]
+        trials = [
+            Trial([each[k] for each in own], [i for each in own for i in each if i != each[k]])
+            for k in range(4)
+        ]
+        return describe(Dataset(samples, trials, ""), SKELETONS)
+
+
+def ucalgary() -> None:
+    """rank-1 of anthropometry / skeleton-gait / fused, with each of four walks enrolled in turn"""
+    _row("27 people", figures(described_ucalgary()))
+    _row("the 14 on whom nothing was fitted", figures(beyond_development(described_ucalgary())))
 
 
 def pavis() -> None:
@@ -151,4 +201,4 @@ def weizmann() -> None:
     )
 
 
-PARTS = kgbd, pavis, utd_mhad, casia_b, colour_gait, weizmann
+PARTS = kgbd, ucalgary, pavis, utd_mhad, casia_b, colour_gait, weizmann

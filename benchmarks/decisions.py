@@ -129,14 +129,14 @@ def virtual_people() -> None:
             samples = [Sample("", f"{person:02}") for person in (*range(25), *range(40))]
             described = DescribedSet(pipeline, Dataset(samples, [], ""), dict(enumerate(probes)))
             matcher, _ = described.matcher(range(25), SHIPPED)
-            fused = matcher.panel.fuse(40, matcher.score(probes[25:]).scores)
-            raw = np.array([each.score for each in fused.partials])
+            fused = matcher.fuse(probes[25:])
+            raw = np.array(list(fused.scores.values()))
             z = (raw - np.nanmean(raw, axis=(1, 2), keepdims=True)) / np.nanstd(
                 raw, axis=(1, 2), keepdims=True
             )
-            mean = np.nansum(z, axis=0) / fused.present.sum(axis=0).clip(1)
+            mean = np.nansum(z, axis=0) / np.isfinite(raw).sum(axis=0).clip(1)
             for name, scores in (
-                *zip(fused.cues, raw, strict=True),
+                *fused.scores.items(),
                 ("mean of z-scores", mean),
                 ("evidence", fused.total),
             ):

@@ -15,7 +15,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from bodies import colour_walkers
+from bodies import colour_walkers, described_ucalgary
 from common import dataset, describe, find
 from faces import face_sides, scaled
 from reid_anthropometry import body, cues, priors
@@ -30,15 +30,22 @@ from reid_face import embedders
 from reid_face.finder import Finder
 from reid_plugins import Dataset, Observation, Pipeline, Sample, Trial, read_image
 from reid_plugins.evaluation.calibrating import learn_cue, rehearsals
+from reid_plugins.evaluation.described import DescribedSet
 from reid_plugins.scoring.site import SiteCalibration
 from reid_plugins.trainer import split_people
 
 PLUGINS = Path(__file__).parents[1] / "plugins"
 # The share of true matches that a cue sees at all. These sets hold none of the changed clothes,
 # swapped tracks and steep views that sites do, so it is set by hand.
-RELIABILITY = {"reid_face": 0.7, "reid_gait": 0.5}
-# Of the evidence measured on a network's own training people, or in one studio.
-AT_HOME = 0.5
+RELIABILITY = {"reid_clothing": 0.95, "reid_gait": 0.8}
+# The share of the evidence that is kept, where it was measured on the cue's own training people or
+# in one studio. That of skeleton-gait was chosen on the first 13 people of UCalgary.
+SHARES = {
+    ("reid_anthropometry", "skeleton-gait"): 0.7,
+    ("reid_gait", "network"): 2 / 3,
+} | {("reid_face", matcher): 0.5 for matcher in ("gradients", "pixels", "coupled", "mds")}
+# Impostors may score so many deviations higher on another sensor, until a cohort shows it.
+SHIFTS = {"reid_anthropometry": 0.5}
 GALLERY_SIZES = 1, 3, 10, 30, 100, 300
 # These sets hold no return to one camera. If half of the genuine pairs that may share a camera do,
 # and score far over any threshold, then half as many lie near it.
@@ -49,17 +56,22 @@ def everything(labelled: Dataset, samples: list) -> Dataset:
     return replace(labelled, samples=samples, trials=[Trial(range(len(samples)), [])])
 
 
-def calibrate(plugin: str, described, trials=None, share=1.0, one_camera=0.0, **fixed) -> None:
-    """Only a `share` of the evidence is kept."""
+def calibrate(plugin: str, described, trials=None, one_camera=0.0, **fixed) -> None:
     trials = trials or rehearsals(described, np.unique(described.people))
     file = PLUGINS / plugin / "weights" / "calibration.json"
     entries = json.loads(file.read_text())
     for cue in described.pipeline.cues:
         found = learn_cue(cue, described, trials, SiteCalibration()).model_dump(exclude={"tail"})
-        found |= {"reliability": RELIABILITY.get(plugin, 0.9), **fixed}
+        found |= {"reliability": RELIABILITY.get(plugin, 0.97)}
+        share = SHARES.get((plugin, cue.name), 1)
+        found["separation"] *= share
+        found["mean"] += SHIFTS.get(plugin, 0) * found["deviation"]
         found["terms"]["same_camera"] += one_camera
         found["terms"] = {name: round(share * value, 3) for name, value in found["terms"].items()}
-        entries[cue.name] = found | {name: round(found[name], 3) for name in ("mean", "deviation")}
+        found |= fixed
+        entries[cue.name] = found | {
+            name: round(found[name], 3) for name in ("mean", "deviation", "separation")
+        }
         print(cue.name, entries[cue.name])
     file.write_text(json.dumps(entries, indent=2) + "\n")
 
@@ -67,6 +79,9 @@ def calibrate(plugin: str, described, trials=None, share=1.0, one_camera=0.0, **
 def street_sites() -> dict[str, list[Sample]]:
     """Each person once at each camera: as a crop, as a track, and as a small or cut-off crop."""
     files = defaultdict(lambda: defaultdict(list))
+    for each in split_people(dataset("market1501"), 0)[0]:
+        if int(each.person) < 700:
+            files["market"][each.person, each.camera].append(each.source)
     for file in sorted(find("cuhk").glob("detected/*/*.jpg")):
         if file.parent.name == "val" or int(file.name[:4]) % 2:
             files["cuhk03"][file.parent.name + file.name[:4], int(file.name[5:7]) // 5].append(file)
@@ -138,7 +153,17 @@ def skeletons() -> None:
         }
         np.savez_compressed(priors.WEIGHTS / f"{cue.name}.npz", **arrays)
     described.pipeline = Pipeline({"cues": {name: {} for name in generic}})
-    calibrate("reid_anthropometry", described)
+    # A second site, with another tracker and short walks: the first 13 of its people.
+    other, first = described_ucalgary(), len(samples)
+    both = DescribedSet(
+        described.pipeline,
+        everything(kgbd, [*samples, *other.dataset.samples]),
+        described.probes | {first + index: probe for index, probe in other.probes.items()},
+    )
+    sites = np.unique(both.people[:first]), np.unique(both.people[first:])[:13]
+    calibrate(
+        "reid_anthropometry", both, rehearsals(both, sites[0]) + 3 * rehearsals(both, sites[1])
+    )
     with (find("kgbd") / "person-data.csv").open() as file:
         heights = {row["Individual"]: row["Height"] for row in csv.DictReader(file)}
     firsts = {sample.person: sample for sample in samples if heights.get(sample.person)}
@@ -203,7 +228,8 @@ def gait() -> None:
     config = {"cues": {"network": {"use": "gait"}}}
     described = describe(everything(casia, spread), config)
     # On colour video, all the masks of a site share a style, which lifts impostors' scores.
-    calibrate("reid_gait", described, share=AT_HOME, mean=colour_walkers()[1].mean().item())
+    # The network knows these people too well for logistic terms: they would trust a mismatch.
+    calibrate("reid_gait", described, mean=colour_walkers()[1].mean().item(), terms={}, tail=1.0)
     # The published matchers are meant for one view.
     side_on = [sample for sample in samples if Path(sample.source).name == "090"]
     methods = {name: {"use": "gait", "method": name} for name in ("pca", "pca-lda")}
@@ -219,7 +245,9 @@ def mean_face() -> None:
 def face_network() -> None:
     """Faces in street crops, and Families in the Wild: one sharp, the others 12 to 48 pixels."""
     rng = np.random.default_rng(0)
-    sites = {key: own for key, own in street_sites().items() if key[1] == "tracks"}
+    sites = {
+        key: own for key, own in street_sites().items() if key[1] == "tracks" and key[0] != "market"
+    }
     for family in sorted(find("fiw").iterdir()):
         files = sorted(min(family.glob("MID*"), default=family).glob("*.jpg"))[:2]
         pictures = list(map(read_image, files))
@@ -242,7 +270,7 @@ def face() -> None:
     ]
     for matcher in ("gradients", "pixels", "coupled", "mds"):
         config = {"cues": {matcher: {"use": "face", "matcher": matcher}}}
-        calibrate("reid_face", describe(replace(orl, trials=trials), config), trials, AT_HOME)
+        calibrate("reid_face", describe(replace(orl, trials=trials), config), trials)
 
 
 if __name__ == "__main__":

@@ -110,6 +110,7 @@ from .reading.tables import read_rows as read_rows
 from .reading.tables import read_text as read_text
 from .reading.tables import to_numbers as to_numbers
 from .reports.matches import match_page as match_page
+from .scoring.fusing import learned_weights as learned_weights
 from .scoring.reranking import rerank as rerank
 from .scoring.result import Candidate as Candidate
 from .scoring.result import Match as Match

@@ -11,7 +11,7 @@ import numpy as np
 
 from reid_plugins import Floats, Integers, Scores
 
-_TRAITS = 48
+_TRAITS, _WILDEST = 48, 10
 _PRIOR_PEOPLE, _PRIOR_REPEATS = 40, 25
 _PAIRS_AT_ONCE = 20_000
 
@@ -108,7 +108,8 @@ class Population:
         total = noise + loadings @ loadings.T
         standard, sureness = np.zeros((2, len(values), loadings.shape[1]), np.float32)
         for row, (own, error) in enumerate(zip(values, errors, strict=True)):
-            seen = np.isfinite(own)
+            # Two walks that share a lost joint would agree on a trait that nobody else has.
+            seen = abs(own - self.mean) < _WILDEST * np.sqrt(np.diag(total))
             covariance = total[np.ix_(seen, seen)] + np.diag(error[seen] ** 2)
             gains = np.linalg.solve(covariance, loadings[seen])
             sureness[row] = np.sqrt((gains * loadings[seen]).sum(axis=0).clip(1e-9, 0.995))

@@ -134,7 +134,7 @@ def calibrate(
     ]
     text = (
         f"{done.people} people. Cllr on those held out: {done.cllr_before:.3f} before, "
-        f"{done.cllr_after:.3f} after. {'Stored.' if done.stored else 'No better, so not stored.'}"
+        f"{done.cllr_after:.3f} after. {'Stored.' if done.stored else 'No better, so only weights are stored.'}"
     )
     table = [["cue", "separation", "reliability"], *rows]
     return run.result(asdict(done) | {"stored": done.stored}, text, table)

@@ -1,5 +1,6 @@
 """Learns a site's calibration by rehearsing: some observations enrolled, the others identified."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from ..cues import ActiveCue
 from ..errors import InputError
 from ..scoring.calibrating import fitted
 from ..scoring.entries import Entries, checked_scores
+from ..scoring.fusing import learned_weights
 from ..scoring.normalising import means_by_camera
 from ..scoring.scorer import CueScorer
 from ..scoring.site import SiteCalibration
@@ -32,7 +34,7 @@ class Calibrating:
     """The terms learned for each cue; None where it described too few people twice."""
     cllr_before: float
     cllr_after: float
-    """On people held out. Lower is better; if it is not lower, nothing is changed."""
+    """On people held out. Lower is better; if it is not lower, only the cues' weights change."""
     rejected: int = 0
     """Sightings that a reviewer found to be look-alikes."""
 
@@ -60,12 +62,11 @@ def calibrate(
         costs += [OpenSet(described, trials, each).cllr / 2 for each in (before, learned)]
     trials = rehearsals(described, people, look_alikes)
     site = learn(described, trials, before)
-    site = site.model_copy(update={"weights": _rule_weights(described, trials[0], site)})
     terms = {cue.name: site.cues.get(cue.fingerprint) for cue in described.pipeline.cues}
     cues = {name: each.model_dump() if each else None for name, each in terms.items()}
     report = Calibrating(len(people), cues, float(costs[0]), float(costs[1]), len(look_alikes))
-    # A learned rule has no other source of weights.
-    return site if report.stored else before.model_copy(update={"weights": site.weights}), report
+    # Weights are stored either way: a learned rule has no other source of them.
+    return _with_weights(described, trials, site if report.stored else before), report
 
 
 def learn(
@@ -165,20 +166,29 @@ def rehearsals(
     return trials
 
 
-def _rule_weights(
-    described: DescribedSet, trial: Trial, site: SiteCalibration
-) -> dict[str, dict[str, float]]:
-    """For every rule that learns, so that changing the rule needs no second calibration."""
-    pipeline, (matcher, entries) = described.pipeline, described.matcher(trial.gallery, site)
-    partials = matcher.fuse(described.take(trial.probes)).for_rule(pipeline.config.fusion, {})
-    same = described.people[list(trial.probes)][:, None] == described.people[entries]
-    fingerprints = {cue.name: cue.fingerprint for cue in pipeline.cues}
+def _with_weights(
+    described: DescribedSet, trials: Sequence[Trial], site: SiteCalibration
+) -> SiteCalibration:
+    """Of the evidence, and for every rule that learns, so that changing it needs no second run."""
+    pipeline = described.pipeline
     rules = {name: pipeline.host.rules.load(name) for name in pipeline.host.rules}
-    return {
-        name: {
-            fingerprints[cue]: float(weight)
-            for cue, weight in zip(partials.cues, rule().learn(partials, same), strict=True)
-        }
-        for name, rule in rules.items()
-        if rule.learns and partials.cues
-    }
+    learners = {name: rule().learn for name, rule in rules.items() if rule.learns}
+    fingerprints, site = (
+        {c.name: c.fingerprint for c in pipeline.cues},
+        site.model_copy(update={"weights": {}}),
+    )
+    # The rules are to weigh the evidence as it will be, so that comes first.
+    for group in ({"evidence": learned_weights}, learners):
+        found: dict[tuple[str, str], list[float]] = defaultdict(list)
+        for trial in trials:
+            matcher, entries = described.matcher(trial.gallery, site)
+            partials = matcher.fuse(described.take(trial.probes)).for_rule(
+                pipeline.config.fusion, {}
+            )
+            same = described.people[list(trial.probes)][:, None] == described.people[entries]
+            for name, weigh in group.items() if partials.cues else ():
+                for cue, weight in zip(partials.cues, weigh(partials, same), strict=True):
+                    found[name, fingerprints[cue]].append(weight)
+        for (name, fingerprint), weights in found.items():
+            site.weights.setdefault(name, {})[fingerprint] = float(np.mean(weights))
+    return site

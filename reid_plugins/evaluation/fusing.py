@@ -15,7 +15,7 @@ from ..errors import ConfigError
 from ..host import Host
 from ..scoring.calibrating import SMALLEST_COHORT, Partial, cautious, fitted, weigh
 from ..scoring.deciding import answer
-from ..scoring.fusing import Fused, correlation
+from ..scoring.fusing import Fused, correlation, learned_weights
 from ..scoring.normalising import t_norm
 from ..scoring.result import Match
 from .calibrating import FEWEST_PEOPLE, sampled
@@ -60,14 +60,16 @@ def fuse(
             for name, scores in table.scores.items()
         }
         fused, learned = Fused(same.shape, partials, weights, correlations), dict[str, float]()
-        if rule.learns:
-            if same[labelled].any(axis=0).sum() < FEWEST_PEOPLE // 2:
-                raise ConfigError(
-                    f"a learned rule needs the truth of {FEWEST_PEOPLE} people or more"
-                )
-            # Probes without a genuine pair teach a rule nothing.
-            found = rule.learn(fused.for_rule(settings.fusion, {}), same & (folds != fold)[:, None])
-            learned = dict(zip(partials, found, strict=True))
+        taught = same & (folds != fold)[:, None]
+        if taught.any(axis=0).sum() >= FEWEST_PEOPLE // 2:
+            found = learned_weights(fused.for_rule(settings.fusion, {}), taught)
+            own = {name: weights.get(name, 1) * w for name, w in zip(partials, found, strict=True)}
+            fused = Fused(same.shape, partials, own, correlations)
+            if rule.learns:
+                found = rule.learn(fused.for_rule(settings.fusion, {}), taught)
+                learned = dict(zip(partials, found, strict=True))
+        elif rule.learns:
+            raise ConfigError(f"a learned rule needs the truth of {FEWEST_PEOPLE} people or more")
         order[folds == fold] = fused.order(rule, settings.fusion, learned)[folds == fold]
         for row in np.flatnonzero(folds == fold).tolist():
             silent = {

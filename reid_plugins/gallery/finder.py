@@ -1,7 +1,6 @@
 """Probes against a gallery as it is now: all of a small one, shortlists of a large one."""
 
 import threading
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,7 +12,7 @@ from ..config import Config
 from ..contracts.arrays import Mask
 from ..parallel import batched
 from ..pipeline import Pipeline
-from ..scoring.deciding import threshold
+from ..scoring.clustering import MOST_FAVOUR, link_threshold
 from ..scoring.entries import Entries, Probe
 from ..scoring.fusing import Fused
 from ..scoring.matcher import Matcher
@@ -87,9 +86,8 @@ class Finder:
                     Matcher(view.scorer, [""] * len(others), others).fuse(batch).total.max(axis=0)
                 )
             # A mean is never over its highest term; the margin is for the other direction's.
-            least, counts = threshold(view.anonymous, rate) - 1, Counter(e.person for e in references)
-            reach = best + np.log([counts[each.person] for each in others])
-            near |= {others[column].person for column in np.flatnonzero(reach > least)}
+            least = link_threshold(view.anonymous, rate) - MOST_FAVOUR - 1
+            near |= {others[column].person for column in np.flatnonzero(best > least)}
             found |= {each.id: each for each in others if each.person in near}
         return list(found.values()), view.anonymous
 

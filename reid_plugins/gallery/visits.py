@@ -11,14 +11,13 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from ..scoring.clustering import LARGEST
 from ..scoring.result import Candidate
 from . import names, regrouping, reviews, schema, store
 from .database import Database, get_setting, set_setting, state_of
 from .loading import Seen, is_anonymous, load
 from .schema import cameras, identities, kept, observations, people
 
-_LONGEST_VISIT, _LATEST_TRACKS = 86400, 500
+_LONGEST_VISIT, _LATEST_TRACKS, _MOST_REFERENCES = 86400, 500, 12
 
 
 class Identity(NamedTuple):
@@ -188,6 +187,6 @@ class Visits:
 
 
 def _has_room(connection: sa.Connection, person: int) -> bool:
-    """For another reference. An anonymous id's later tracks are mere sightings."""
+    """For another reference. An anonymous id's later tracks are mere sightings, to bound the work."""
     own = sa.select(observations.c.id).filter_by(person_id=person, is_reference=True)
-    return connection.scalar(own.offset(LARGEST - 1).limit(1)) is None
+    return connection.scalar(own.offset(_MOST_REFERENCES - 1).limit(1)) is None

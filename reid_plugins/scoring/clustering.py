@@ -3,9 +3,18 @@
 import numpy as np
 
 from ..contracts.arrays import Floats, Integers, Mask
+from .deciding import threshold
 
-LARGEST = 12
-"""A cluster counts as so many tracks at most, so that a regular costs no more than others."""
+# An anonymous id is no name, so joining two strangers may go wrong this many times as often.
+_LEEWAY = 5
+# However few ids there are yet, a track could be any of at least so many people.
+_FEWEST_PEOPLE = 8
+MOST_FAVOUR = np.log(4)
+"""A fragment is likelier someone's who is often seen: by the ratio of their sizes, up to this."""
+
+
+def link_threshold(ids: int, false_match_rate: float) -> float:
+    return threshold(max(ids, _FEWEST_PEOPLE), _LEEWAY * false_match_rate)
 
 
 def average_linkage(
@@ -13,18 +22,18 @@ def average_linkage(
 ) -> Integers:
     """A cluster for each track. Tracks of one group start as one cluster.
 
-    The two clusters with the highest mean evidence join, for as long as that is over `least`. A
-    fragment is likelier someone's who is often seen, so the log ratio of their sizes is added.
+    The two clusters with the highest mean evidence join, for as long as that is over `least`.
     """
     _, labels, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     members = np.equal.outer(np.arange(len(sizes)), labels).astype(np.float64)
     links = members @ evidence @ members.T / np.outer(sizes, sizes)
     links[members @ (cannot_link | cannot_link.T) @ members.T > 0] = -np.inf
     np.fill_diagonal(links, -np.inf)
-    while (gains := links + abs(np.subtract.outer(*[np.log(sizes.clip(max=LARGEST))] * 2))).max() > least:
-        kept, gone = np.unravel_index(gains.argmax(), gains.shape)
-        pair = [kept, gone]
+    while True:
+        favour = abs(np.log(sizes[:, None]) - np.log(sizes)).clip(max=MOST_FAVOUR)
+        kept, gone = pair = list(np.unravel_index((links + favour).argmax(), links.shape))
+        if links[kept, gone] + favour[kept, gone] <= least:
+            return labels
         links[kept] = links[:, kept] = np.average(links[pair], axis=0, weights=sizes[pair])
         links[gone] = links[:, gone] = -np.inf
         labels[labels == gone], sizes[kept] = kept, sizes[pair].sum()
-    return labels

@@ -1,26 +1,44 @@
 """Step 3: a weighted sum of the cues' evidence. Cues that err together share their weight."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import numpy as np
 
 from ..config import FusionConfig
-from ..contracts.arrays import Floats
+from ..contracts.arrays import Floats, Mask
 from ..contracts.rule import Partials, Rule
+from ..learners.weights import logistic_weights
 from .calibrating import Partial
-from .normalising import trust
 
+_RIVALS = 20
 Correlations = Mapping[tuple[str, str], float]
 """Between the impostor scores of two cues; zero for a pair that is not listed."""
 
 
 def correlation(first: Floats, second: Floats) -> float:
-    """Of two cues' scores for the same impostor pairs, shrunk toward zero where those are few."""
+    """Of two cues' scores for the same impostor pairs, less what chance could give."""
     both = np.isfinite(first) & np.isfinite(second)
     a, b = (each[both] - each[both].sum() / max(1, both.sum()) for each in (first, second))
     scale = np.sqrt((a @ a) * (b @ b))
-    return max(0.0, trust(int(both.sum())) * float(a @ b / scale)) if scale else 0.0
+    return max(0.0, float(a @ b / scale - 3 / np.sqrt(both.sum()))) if scale else 0.0
+
+
+def learned_weights(
+    partials: Partials, same: Mask, weigh: Callable[[Floats], Floats] = logistic_weights
+) -> Floats:
+    """For each cue, at most 1: they put the right person ahead of the most convincing wrong ones.
+
+    `weigh` gives weights under which each row, a right person's lead, sums above zero.
+    """
+    evidence = np.nan_to_num(partials.evidence)[:, same.any(axis=1)].transpose(1, 2, 0)
+    same = same[same.any(axis=1)]
+    wrong = np.where(same, -np.inf, evidence.sum(axis=2))
+    rivals = np.argsort(-wrong, axis=1)[:, : min(_RIVALS, same.shape[1] - 1)]
+    probes = np.arange(len(same))[:, None]
+    leads = evidence[probes, same.argmax(axis=1)[:, None]] - evidence[probes, rivals]
+    weights = weigh(leads.reshape(-1, evidence.shape[2])).clip(0)
+    return weights / weights.max() if weights.any() else np.ones_like(weights)
 
 
 class Fused:

@@ -63,13 +63,16 @@ class Matcher:
                 found = {} if failures is None else failures
                 if own := own.take(self._usable(name, own, probes, found)):
                     partials[name] = self._partial(name, own, shape, reranked)
-        weights = {cue.name: cue.settings.weight for cue in self._pipeline.cues}
+        learned = self.scorer.site.weights.get("evidence", {})
+        weights = {
+            c.name: c.settings.weight * learned.get(c.fingerprint, 1) for c in self._pipeline.cues
+        }
         return Fused(shape, partials, weights, self.scorer.correlations)
 
     def order(self, fused: Fused) -> Floats:
         """The fusion rule's scores."""
         fusion, rule, cues = self._pipeline.config.fusion, self._pipeline.rule, self._pipeline.cues
-        stored = self.scorer.site.weights.get(fusion.rule, {})
+        stored = self.scorer.site.weights.get(fusion.rule, {}) if rule.learns else {}
         learned = {cue.name: stored[cue.fingerprint] for cue in cues if cue.fingerprint in stored}
         if rule.learns and not learned:
             raise ConfigError(

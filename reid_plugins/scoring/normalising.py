@@ -23,11 +23,14 @@ def trust(people: int) -> float:
 class CameraMeans:
     """Each camera's mean vector, shrunk toward the site's, which is shrunk toward zero."""
 
-    def __init__(self, seen: Entries, known: Mapping[str, Sequence[float]]) -> None:
+    def __init__(
+        self, seen: Entries, passing: Entries, known: Mapping[str, Sequence[float]]
+    ) -> None:
+        """`seen` gives the site's mean, and `passing` each camera's, unless that is `known`."""
         self._site = _shrunk(seen, (np.zeros(1, np.float32), 1.0))
         self._cameras = {
-            camera: _shrunk(seen.take(np.flatnonzero(seen.cameras == camera)), self._site)
-            for camera in set(seen.cameras.tolist()) - {""}
+            camera: _shrunk(passing.take(np.flatnonzero(passing.cameras == camera)), self._site)
+            for camera in set(passing.cameras.tolist()) - {""}
         } | {camera: (np.array(mean, np.float32), 0.0) for camera, mean in known.items()}
 
     def removed_from(self, entries: Entries) -> tuple[Floats, Floats]:

@@ -46,7 +46,7 @@ class CueScorer:
             training = seen.take(np.arange(min(len(seen), _FIT_TEMPLATES)))
         self.cue = training.fitted(active.cue) if training else active.cue
         if adapts and self.cue.is_vector:
-            self._means = CameraMeans(passing or seen, means)
+            self._means = CameraMeans(seen, passing or seen, means)
         self._centred = WeakKeyDictionary[Entries, tuple[Floats, Floats]]()
         firsts = np.unique(seen.people, return_index=True)[1]
         spread = np.linspace(0, len(firsts) - 1, min(len(firsts), _COHORT_PEOPLE)).astype(int)

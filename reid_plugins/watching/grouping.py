@@ -10,13 +10,10 @@ from ..contracts.arrays import Mask
 from ..gallery.finder import Finder
 from ..gallery.loading import Seen
 from ..gallery.visits import Visits
-from ..scoring.clustering import average_linkage
-from ..scoring.deciding import candidate, probabilities, threshold
+from ..scoring.clustering import average_linkage, link_threshold
+from ..scoring.deciding import candidate, probabilities
 from ..scoring.result import Term
 from .naming import Naming
-
-# An anonymous id is no name, so joining two strangers may go wrong this many times as often.
-_LEEWAY = 5
 
 
 class Link(NamedTuple):
@@ -37,12 +34,12 @@ class Grouping:
         self, tracks: Sequence[Seen], barred: Sequence[set[str]], share: float
     ) -> tuple[list[Link], dict[str, str]]:
         """Also the ids that are to join others. Stored tracks but these stay with each other."""
-        rate = self._config.false_match_rate * share * _LEEWAY
+        rate = self._config.false_match_rate * share
         others, ids = self._finder.neighbours(tracks, rate)
         fused = self._finder.compared(pool := [*tracks, *others])
         evidence = (fused.total + fused.total.T) / 2
         groups = np.array([*range(-len(tracks), 0), *(each.person for each in others)])
-        least = threshold(ids, rate)
+        least = link_threshold(ids, rate)
         labels = average_linkage(evidence, least, groups, self._apart(tracks, others, barred))
         links, merges, taken = dict[int, Link](), dict[str, str](), {each.name for each in others}
         # The largest cluster has the first choice of its members' ids.

@@ -150,7 +150,7 @@ class Identities:
                 verdict if is_shown else replace(verdict, identity=None, is_anonymous=False)
             )
         if not (record and (name := track.verdict.identity)):
-            return None
+            return
         own = replace(record, name=name, is_reference=track.verdict.is_anonymous)
         if not (sighting := self._visits.add(own, is_new=track.verdict.is_new)):
             # That person has been renamed or erased this moment.

@@ -12,6 +12,7 @@ from ..gallery.finder import Finder
 from ..gallery.loading import Seen, is_anonymous
 from ..gallery.schema import people
 from ..gallery.visits import Visits
+from ..scoring.deciding import WORTH_A_LOOK
 from ..scoring.result import Match
 
 _ELSEWHERE = "The first candidate was another track at that time."
@@ -58,7 +59,11 @@ class Naming:
         rate = {"false_match_rate": self._config.false_match_rate * share}
         matches = self._finder.named(tracks, 3, barred, self._config.model_copy(update=rate))
         named = [row for row, match in enumerate(matches) if match.identity]
-        named.sort(key=lambda row: -matches[row].candidates[0].evidence)
+        # A name passes from one track to another only on clearly better evidence.
+        holds = [
+            WORTH_A_LOOK * (t.name == m.identity) for t, m in zip(tracks, matches, strict=True)
+        ]
+        named.sort(key=lambda row: -matches[row].candidates[0].evidence - holds[row])
         apart = self.cannot_link(*[[tracks[row] for row in named]] * 2)
         for place, row in enumerate(named):
             rivals = (
