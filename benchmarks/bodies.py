@@ -170,7 +170,7 @@ def colour_walkers() -> tuple[np.ndarray, np.ndarray]:
         walks.templates.unit @ walks.templates.unit.T,
         walks.people[:, None] == walks.people,
     )
-    pairs = np.triu(walks.may_share_a_camera(walks), 1)
+    pairs = np.triu(walks.same_camera(walks) > 0, 1)
     return scores[pairs & same], scores[pairs & ~same]
 
 

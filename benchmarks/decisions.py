@@ -1,16 +1,19 @@
 """Whether evidence and the false-match rate hold, with no labels from the site."""
 
 from collections import defaultdict
+from contextlib import ExitStack
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 
 from bodies import described_kgbd
-from common import beyond_development, dataset, describe, show
+from common import beyond_development, dataset, describe, show, with_config
 from reid_plugins import Dataset, Pipeline, Sample, Trial
 from reid_plugins.evaluation.described import DescribedSet
 from reid_plugins.evaluation.open_set import OpenSet, halves
 from reid_plugins.evaluation.statistics import share_above
+from reid_plugins.scoring import scorer
 from reid_plugins.scoring.entries import Probe
 from reid_plugins.scoring.site import SiteCalibration
 
@@ -42,16 +45,79 @@ def unseen_sites() -> None:
     _report("kgbd", described_kgbd())
 
 
-def gallery_sizes() -> None:
+def _galleries(described: DescribedSet, size: int, one_camera: bool = False) -> list[Trial]:
+    """Each from one camera; the probes are everyone at the others, or the strangers at that one."""
+    rng, samples, trials = np.random.default_rng(1), np.array(list(described.probes)), []
+    cameras, people = described.cameras[samples], described.people[samples]
+    for _ in range(max(12, 200 // size)):
+        is_home = cameras == rng.choice(cameras)
+        gallery = rng.permutation(samples[is_home])[:size]
+        is_stranger = ~np.isin(people, described.people[gallery])
+        probes = samples[is_home & is_stranger if one_camera else ~is_home]
+        trials.append(Trial(gallery.tolist(), probes.tolist()))
+    return trials
+
+
+def _named(described: DescribedSet, trials: list[Trial]) -> tuple[float, ...]:
+    """The enrolled named rightly, strangers named, and the first at the best threshold for 1%."""
+    found = OpenSet(described, trials, SHIPPED)
+    is_enrolled, is_named = found["is_enrolled"], found["is_named"]
+    if not is_enrolled.any():
+        return (is_named.mean(),)
+    right = (is_named & found["is_right "])[is_enrolled].mean()
+    return right, is_named[~is_enrolled].mean(), found.named_at(0.01)
+
+
+def ablation() -> None:
+    """development halves: named rightly / strangers named / named at the best threshold for 1%"""
+    clothing, sets = {"cues": {"clothing": {}}}, {}
+    for name in ("viper", "ward"):
+        whole = describe(dataset(name), clothing)
+        first = set(sorted(set(whole.people))[: len(set(whole.people)) // 2])
+        sets[name] = whole.only([i for i in whole.probes if whole.people[i] in first])
+    no_t_norm = patch.object(scorer, "t_norm", lambda standard, cohort: standard)
+    for label, patches, adapts, has_terms in (
+        ("all steps", [], True, True),
+        ("without camera means", [], False, True),
+        ("without T-norm", [no_t_norm], True, True),
+        ("without either: the plain cosine", [no_t_norm], False, True),
+        ("without the margin for one view", [patch.object(scorer, "_ONE_VIEW", 0)], True, True),
+        ("always the cohort's spread", [patch.object(scorer, "_SPREAD_TOLERANCE", 1)], True, True),
+        ("normal scores, not logistic regression", [], True, False),
+    ):
+        print(f"  {label}")
+        viper, ward = (
+            with_config(each, {"cues": {"clothing": {"adapt": adapts}}}) for each in sets.values()
+        )
+        for cue in () if has_terms else (each.pipeline.cues[0].cue for each in (viper, ward)):
+            cue.calibration = cue.calibration.model_copy(update={"terms": {}, "tail": 1})
+        with ExitStack() as stack:
+            for each in patches:
+                stack.enter_context(each)
+            show("  VIPeR, 158 enrolled", *_named(viper, _galleries(viper, 158)))
+            show("  WARD, 17 enrolled", *_named(ward, _galleries(ward, 17)))
+            for name, own, size in (("VIPeR", viper, 158), ("WARD", ward, 3)):
+                label = f"  {name}, {size} enrolled: strangers at their camera"
+                show(label, *_named(own, _galleries(own, size, one_camera=True)))
+
+
+def small_galleries() -> None:
+    """named rightly / strangers named; and strangers named who pass the enrolled people's camera"""
+    for name, sizes in (("viper", (1, 10, 300)), ("ward", (1, 10))):
+        described = describe(dataset(name))
+        unnamed = {index: replace(each, camera=None) for index, each in described.probes.items()}
+        unnamed = DescribedSet(described.pipeline, described.dataset, unnamed)
+        for size in sizes:
+            for label, own in (("", described), (", cameras not named", unnamed)):
+                apart, together = (
+                    _named(own, _galleries(own, size, each)) for each in (False, True)
+                )
+                show(f"{name}, {size} enrolled{label}", *apart[:2], *together)
+
+
+def large_gallery() -> None:
     """strangers named, of 1% allowed"""
     rng = np.random.default_rng(0)
-    viper = describe(dataset("viper"), {"cues": {"clothing": {}}})
-    for size, repeats in ((1, 200), (10, 100), (300, 6)):
-        orders = (rng.permutation(632) for _ in range(repeats))
-        trials = [
-            Trial(o[:size].tolist(), (o[size:][: 6000 // repeats] + 632).tolist()) for o in orders
-        ]
-        show(f"VIPeR, {size} enrolled", OpenSet(viper, trials, SHIPPED)["is_named"].mean())
     market = dataset("market1501")
     [trial] = market.trials
     enrolled = list({market.samples[i].person: i for i in trial.probes}.values())
@@ -153,4 +219,4 @@ def virtual_people() -> None:
             )
 
 
-PARTS = unseen_sites, gallery_sizes, virtual_people
+PARTS = unseen_sites, ablation, small_galleries, large_gallery, virtual_people

@@ -15,6 +15,7 @@ GROUPS = (
     "bodies",
     "decisions",
     "video",
+    "identities",
     "speed",
     "scale",
     "service",

@@ -131,27 +131,6 @@ def against_a_release() -> None:
     show("each with its defaults", ours=ours, release=theirs, ratio=theirs / ours)
 
 
-def ward() -> None:
-    """pairwise precision / recall / F1 of identities, with nobody enrolled"""
-    with tempfile.TemporaryDirectory() as folder:
-        for file in find("ward").absolute().glob("*.png"):
-            link = Path(folder, file.name[4:8], file.name[:4], file.name)
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(file)
-        cameras = sorted(Path(folder).iterdir())
-        with Gallery(Path(folder, "g.db")) as gallery:
-            seen = [(event.track, event.identity) for event in gallery.watch(*cameras)]
-    for label, own in (
-        ("all 210 tracklets", seen),
-        ("people 36–70", [s for s in seen if int(s[0]) > 35]),
-    ):
-        pairs = np.array(
-            [(a[0] == b[0], a[1] == b[1] and bool(a[1])) for a, b in itertools.combinations(own, 2)]
-        )
-        right, (true, found) = pairs.all(axis=1).sum(), pairs.sum(axis=0)
-        show(label, right / found, right / true, 2 * right / (true + found))
-
-
 def memory() -> None:
     """resident megabytes over 100,000 drawn frames, with a passer-by every 1,000 (Linux)"""
     sizes = defaultdict(float)
@@ -198,4 +177,4 @@ def memory() -> None:
     show(f"{events} events", **dict(list(sizes.items())[::3]))
 
 
-PARTS = pets, streets, against_a_release, ward, memory
+PARTS = pets, streets, against_a_release, memory

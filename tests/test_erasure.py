@@ -47,7 +47,8 @@ def test_forget_takes_the_tracks_that_wait_for_a_verdict_on_that_person(gallery,
 def test_forget_takes_the_visits_from_before_someone_was_enrolled(gallery, location):
     stranger(gallery, 30, "Quux")
     other = stranger(gallery, 31, "yard")
-    gallery.enroll("Ana", crop(30, 4)[2:126, 8:48])
+    with Gallery(location, CLASSIC | {"false_match_rate": 1e-9}) as too_strict_to_claim:
+        too_strict_to_claim.enroll("Ana", crop(30, 4)[2:126, 8:48])
     assert gallery.forget("Ana", dry_run=True) == Erasure(2, people=1, anonymous=1)
     reid("gallery", "forget", "Ana", "--yes", "--preset", "classic")
     assert anonymous(gallery) == [other]

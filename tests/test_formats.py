@@ -78,7 +78,7 @@ def test_there_and_back_between_the_stores_loses_nothing(people, postgres):
     database = postgres.new_database()
     with Gallery("first.db", CLASSIC) as first:
         first.enroll_folder(people, camera="a")
-        first.enroll("twin", crop(1, 2), crop(1, 3))
+        first.enroll("twin", crop(1, 0), crop(1, 1), camera="a")
         for person in range(20, 23):
             first.enroll(str(person), crop(person), crop(person, 1))
         first.calibrate()

@@ -48,6 +48,7 @@ def test_the_json_of_identify(people, location):
         "probability",
         "candidates",
         "abstained",
+        "reason",
     }
     assert (match["source"], match["identity"]) == ("people/person-2/1.png", "person-2")
     assert len(match["candidates"]) == 3

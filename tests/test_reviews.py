@@ -25,7 +25,8 @@ def test_only_the_undecided_are_kept_and_only_once(gallery, doubt):
 
 
 def test_a_search_does_not_find_the_probe_itself(gallery, doubt):
-    assert {each.identity for each, _ in gallery.search(crop(1, 5)).found} == {"person-1", "twin"}
+    found = gallery.search(crop(1, 5), top=4).found
+    assert {each.identity for each, _ in found} == {"person-1", "twin"}
 
 
 def test_a_confirmed_probe_joins_its_person(gallery, doubt):

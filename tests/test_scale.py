@@ -99,7 +99,7 @@ def test_shortlists_decide_as_everyone_would(large, location, cues, monkeypatch)
     probes = [seen(person, 9) for person in range(PEOPLE - 50, PEOPLE + 50)]
     with opened(location, *cues) as gallery:
         listed, alone = list(gallery.identify_many(probes)), gallery.identify(probes[7])
-        assert gallery._references._view.stands_for.sum() == pytest.approx(PEOPLE, rel=0.2)
+        assert (gallery._finder._view.everyone, gallery._finder._view.named) == (None, PEOPLE)
     monkeypatch.setattr(sampling, "WHOLE_UP_TO", 10**6)
     with opened(location, *cues) as gallery:
         whole = list(gallery.identify_many(probes))
@@ -117,14 +117,14 @@ def test_shortlists_decide_as_everyone_would(large, location, cues, monkeypatch)
 
 def test_an_enrollment_rebuilds_nothing(large, location, monkeypatch):
     assert first(large, 5) == "p5"
-    view = large._references._view
+    view = large._finder._view
     monkeypatch.delattr(FileIndex, "reconcile")
     with opened(location) as other:
         other.enroll("new", seen(1000))
         other.enroll("p5", seen(2000))
         assert first(other, 1000) == "new"
     assert (first(large, 1000), first(large, 2000)) == ("new", "p5")
-    assert large._references._view is view
+    assert large._finder._view is view
 
 
 def test_someone_forgotten_is_gone_from_every_process_and_file(large, location):
@@ -152,7 +152,7 @@ def test_a_sighting_is_searched_but_not_matched_against(large):
 
 
 def test_a_confirmed_probe_is_matched_against(large):
-    large.enroll("twin", seen(6, 5))
+    large.enroll("twin", seen(6))
     match, sighting = large.identify_or_ask(seen(6, 7))
     assert {each.identity for each in match.candidates[:2]} == {"p6", "twin"}
     assert large.identify(seen(6, 7)).candidates[0].identity in ("p6", "twin")

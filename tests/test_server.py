@@ -35,7 +35,8 @@ def test_the_whole_job(service, location):
     assert (done["added"], done["failed"][0][:17]) == (2, "x.jpg: not a JPEG")
     match = service.reader.post("/api/identify", files=photo(50, name="../../a.png")).json()
     assert (match["identity"], match["source"], match["review"]) == (name, "a.png", None)
-    found = service.reader.post("/api/search", files=photo(50, name="blob")).json()["sightings"]
+    asked = {"data": {"top": 2}, "files": photo(50, name="blob")}
+    found = service.reader.post("/api/search", **asked).json()["sightings"]
     assert [(each["identity"], each["camera"]) for each in found] == [(name, "door")] * 2
     assert admin.get(f"/api/sightings/{found[0]['id']}/picture").content[:2] == b"\xff\xd8"
     page = admin.get("/api/people", params={"limit": 6}).json()

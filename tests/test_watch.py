@@ -18,8 +18,9 @@ NOON = 1_700_000_000
 
 
 def who(gallery, *feeds, **options):
-    """The identity of each track, in order of camera and start."""
-    left = [event for event in gallery.watch(*feeds, **options) if event.event == "left"]
+    """The identity of each track, as finally decided, in order of camera and start."""
+    events = gallery.watch(*feeds, **options)
+    left = {(e.camera, e.track): e for e in events if e.event in ("left", "revised")}.values()
     return [each.identity for each in sorted(left, key=lambda each: (each.camera, each.start))]
 
 
@@ -94,12 +95,9 @@ def test_strangers_expire_unless_named(gallery, location, monkeypatch):
     assert gone.encode() not in stored_bytes(location)
 
 
-def test_people_seen_together_calibrate_the_site(gallery):
+def test_eight_who_pass_in_overlapping_turns_are_eight(gallery):
     walks = [crossing(30 + n, 2 * n, 5 + 100 * (n % 2)) for n in range(8)]
     assert len(set(who(gallery, feed("door", 20, *walks)))) == 8
-    [apart] = gallery.calibration().apart.values()
-    assert apart.people == 8
-    assert 0 < apart.mean < 0.9
 
 
 def test_search_by_name_and_by_photo(gallery):
@@ -108,9 +106,10 @@ def test_search_by_name_and_by_photo(gallery):
     events = reid_json("watch", "door.mp4", *options)
     stranger = next(each["identity"] for each in events if each["anonymous"])
     photo = save(Path("photo.png"), crop(30, 4)[2:126, 8:48])
-    [found] = reid_json(
+    found, *others = reid_json(
         "search", photo, "--preset", "classic", "--pictures", "out", "--report", "r.html"
     )
+    assert [each["match"] for each in others] == [False] * 4
     assert (found["identity"], found["camera"], found["match"]) == (stranger, "<b>gate", True)
     assert Path(found["picture"]).exists()
     assert "&lt;b&gt;gate" in Path("r.html").read_text("utf-8")

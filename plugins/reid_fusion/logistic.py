@@ -6,10 +6,10 @@ import numpy as np
 
 from reid_plugins import Calibrator, Floats, Pairs
 
-# Slope and offset are quadratics in the quality that vanish with it, and grow with it by the bounds.
+# Slope and offset are quadratics in the quality: zero for none, and monotonic by the bounds.
 _TERMS = "slope", "slope_if_clear", "offset", "offset_if_clear", "same_camera"
 _BOUNDS = (0, None), (0, None), (None, 0), (None, 0), (None, 0)
-# About the share of genuine pairs among those compared, so that the fit is best where names are given.
+# About the share of genuine pairs in a search, so that the fit is best where names are given.
 _PRIOR = 0.003
 _RIDGE, _WIDEST_SEPARATION = 0.02, 5.0
 

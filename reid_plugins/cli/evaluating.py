@@ -132,9 +132,10 @@ def calibrate(
         else [name, "too little data", ""]
         for name, each in done.cues.items()
     ]
+    outcome = "Stored." if done.stored else "No better, so only the cues' weights are stored."
     text = (
         f"{done.people} people. Cllr on those held out: {done.cllr_before:.3f} before, "
-        f"{done.cllr_after:.3f} after. {'Stored.' if done.stored else 'No better, so only weights are stored.'}"
+        f"{done.cllr_after:.3f} after. {outcome}"
     )
     table = [["cue", "separation", "reliability"], *rows]
     return run.result(asdict(done) | {"stored": done.stored}, text, table)

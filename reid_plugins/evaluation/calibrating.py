@@ -111,7 +111,7 @@ def learn_cue(
             np.array(
                 [
                     checked_scores(scorer.cue, p.templates, seen.templates).values,
-                    p.may_share_a_camera(seen),
+                    p.same_camera(seen) > 0,
                 ]
             )[:, p.people[:, None] != seen.people]
             for scorer, seen, p in rehearsed

@@ -101,7 +101,7 @@ class Finder:
     def search(
         self, probe: Probe, top: int, passed_over: Collection[str]
     ) -> tuple[Match, list[Seen], Match]:
-        """Among all that was seen: whom it shows, the nearest sightings, and their order by index."""
+        """Among all that was seen: whom it shows, the nearest sightings, and those by index."""
         self._database.expire()
         with self._lock:
             with self._reading() as (connection, view):

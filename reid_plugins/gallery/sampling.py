@@ -1,4 +1,4 @@
-"""Samples of a gallery that stand for its site: of a large one's people, and of its latest tracks."""
+"""Samples that stand for a site: of a large gallery's people, and of the latest tracks."""
 
 from collections.abc import Sequence
 
@@ -23,12 +23,16 @@ def named_people(connection: sa.Connection, kinds: Sequence[store.Kind]) -> set[
     return {person for kind in kinds for person in _draw(connection, kind)}
 
 
-def latest_tracks(connection: sa.Connection, newest: int) -> list[int]:
-    """One for each person and camera, so that someone who passes often counts once."""
+def latest_tracks(connection: sa.Connection, newest: int) -> tuple[list[int], int]:
+    """One for each person and camera, so that someone who passes often counts once.
+
+    Also how many tracks they were taken from.
+    """
     id_, person, camera, seconds = observations.c["id", "person_id", "camera", "seconds"]
     query = sa.select(id_, person, camera).where(id_ > newest - _LATEST_OBSERVATIONS)
-    rows = connection.execute(query.where(seconds.is_not(None)).order_by(id_))
-    return sorted({(who, where): each for each, who, where in rows}.values())[-_MOST_TRACKS:]
+    rows = connection.execute(query.where(seconds.is_not(None)).order_by(id_)).all()
+    chosen = sorted({(who, where): each for each, who, where in rows}.values())
+    return chosen[-_MOST_TRACKS:], min(len(rows), _MOST_TRACKS)
 
 
 def _draw(connection: sa.Connection, kind: store.Kind) -> set[int]:

@@ -26,8 +26,8 @@ def matcher_of(scorer: Scorer, references: list[Seen]) -> Matcher:
 
 class SiteView:
     def __init__(self, connection: sa.Connection, pipeline: Pipeline) -> None:
-        state, self._pipeline = state_of(connection), pipeline
-        self.revision, self.erased, self._newest = state.number, state.erased, _newest(connection)
+        state, newest, self._pipeline = state_of(connection), _newest(connection), pipeline
+        self.revision, self.erased = state.number, state.erased
         self._count(connection)
         self.named = count_people(connection, is_named)
         which = [*ENROLLED]
@@ -35,8 +35,8 @@ class SiteView:
             sample = sampling.named_people(connection, self.kinds)
             which.append(store.among(observations.c.person_id, sample))
         enrolled = load(connection, self.cues, *which)
-        latest = store.among(observations.c.id, sampling.latest_tracks(connection, self._newest))
-        tracks = load(connection, self.cues, latest)
+        latest, passes = sampling.latest_tracks(connection, newest)
+        tracks = load(connection, self.cues, store.among(observations.c.id, latest))
         # An anonymous id may be anyone, so it gives one template and never a genuine pair.
         strangers = {each.person: each for each in tracks if each.expires is not None}
         known = [*enrolled, *strangers.values()]
@@ -47,7 +47,8 @@ class SiteView:
         """All the named people, unless they are too many."""
         self.loaded: dict[int, list[Seen]] = {}
         """Else the references of those who have been on a shortlist."""
-        self._room = _GROWTH * (len(tracks) + len(enrolled) * is_large)
+        self._last_id = newest + _GROWTH * (passes + len(enrolled) * is_large)
+        self._most_anonymous = self.anonymous + _GROWTH * len(strangers)
 
     def catch_up(self, connection: sa.Connection, revision: int) -> bool:
         """False if it is to be made anew."""
@@ -55,7 +56,7 @@ class SiteView:
             return bool(revision == self.revision)
         self._count(connection)
         has_enrolled = any(self._has_enrolled(connection, kind) for kind in self.kinds)
-        has_grown = _newest(connection) - self._newest > self._room
+        has_grown = _newest(connection) > self._last_id or self.anonymous > self._most_anonymous
         if has_grown or (has_enrolled and self.everyone):
             return False
         if has_enrolled:

@@ -208,9 +208,11 @@ def described(connection: sa.Connection, names: Sequence[str]) -> dict[tuple[str
 
 
 def among(column: sa.ColumnElement[int], ids: Collection[int]) -> sa.ColumnElement[bool]:
-    """Written out, since drivers take only so many parameters."""
+    """Many are written out, since drivers take only so many parameters."""
+    if len(ids) <= _PAGE:
+        return column.in_([int(each) for each in ids])
     return column.op("IN", is_comparison=True)(
-        sa.literal_column(f"({','.join(str(int(each)) for each in ids) or 'NULL'})")
+        sa.literal_column(f"({','.join(str(int(each)) for each in ids)})")
     )
 
 

@@ -149,7 +149,7 @@ class Visits:
             return {id_: Identity(*rest) for id_, *rest in rows}
 
     def last_erasure(self) -> int:
-        """A number that changes with each erasure, and each change that a user makes to people."""
+        """A number that changes with each erasure, and when a user changes people."""
         with self._database.reading() as connection:
             return int(state_of(connection).erased)
 
@@ -187,6 +187,6 @@ class Visits:
 
 
 def _has_room(connection: sa.Connection, person: int) -> bool:
-    """For another reference. An anonymous id's later tracks are mere sightings, to bound the work."""
+    """For a reference. An anonymous id's later tracks are mere sightings, to bound the work."""
     own = sa.select(observations.c.id).filter_by(person_id=person, is_reference=True)
     return connection.scalar(own.offset(_MOST_REFERENCES - 1).limit(1)) is None

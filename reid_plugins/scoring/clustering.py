@@ -8,8 +8,8 @@ from .deciding import threshold
 # An anonymous id is no name, so joining two strangers may go wrong this many times as often.
 _LEEWAY = 5
 # However few ids there are yet, a track could be any of at least so many people.
-_FEWEST_PEOPLE = 8
-MOST_FAVOUR = np.log(4)
+_FEWEST_PEOPLE = 4
+MOST_FAVOUR = np.log(6)
 """A fragment is likelier someone's who is often seen: by the ratio of their sizes, up to this."""
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..contracts.arrays import Floats, Integers, Mask
+from ..contracts.arrays import Floats, Integers
 from ..contracts.cue import Cue
 from ..contracts.observation import Observation
 from ..contracts.template import Abstention, Scores, Template, Templates
@@ -64,12 +64,12 @@ class Entries:
         parts = self.people[rows], self.times[rows], self.cameras[rows]
         return Entries(self.templates.take(rows), *parts)
 
-    def may_share_a_camera(self, others: "Entries") -> Mask:
-        numbers = np.unique(
-            np.concatenate([[""], self.cameras, others.cameras]), return_inverse=True
-        )[1]
+    def same_camera(self, others: "Entries") -> Floats:
+        """The chance for each pair that one camera saw both."""
+        names = np.concatenate([[""], self.cameras, others.cameras])
+        numbers = np.unique(names, return_inverse=True)[1]
         ours, theirs = numbers[1 : len(self) + 1, None], numbers[len(self) + 1 :]
-        return np.asarray((ours == theirs) | (ours == 0) | (theirs == 0))
+        return np.where((ours == 0) | (theirs == 0), np.float32(1 / 3), ours == theirs)
 
     def fitted(self, cue: Cue) -> Cue:
         """Made once, since many trials of a protocol may share their training entries."""

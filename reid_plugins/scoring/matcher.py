@@ -43,7 +43,7 @@ class Matcher:
 
         for name, cue in self.scorer.cues.items():
             if cue.cue.is_vector and self.gallery[name] and (own := Entries.of(name, probes)):
-                rows = rerank(cue.vectors(own)[0], cue.vectors(self.gallery[name])[0])
+                rows = rerank(cue.centred(own).vectors, cue.centred(self.gallery[name]).vectors)
                 self._reranked |= {(name, t): r for t, r in zip(own.templates, rows, strict=True)}
 
     def fuse(

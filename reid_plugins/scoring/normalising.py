@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,15 @@ def trust(people: int) -> float:
     return people**2 / (people**2 + PEOPLE_FOR_A_MEAN**2)
 
 
+class Centred(NamedTuple):
+    vectors: Floats
+    """Of length one."""
+    site_left: Floats
+    """How much of what all the site's people share each still holds, from 1 down to 0."""
+    camera_left: Floats
+    """Likewise, of what its own camera adds to that."""
+
+
 class CameraMeans:
     """Each camera's mean vector, shrunk toward the site's, which is shrunk toward zero."""
 
@@ -27,20 +37,24 @@ class CameraMeans:
         self, seen: Entries, passing: Entries, known: Mapping[str, Sequence[float]]
     ) -> None:
         """`seen` gives the site's mean, and `passing` each camera's, unless that is `known`."""
-        self._site = _shrunk(seen, (np.zeros(1, np.float32), 1.0))
+        self._site, self._site_left = _shrunk(seen, np.zeros(1, np.float32))
         self._cameras = {
             camera: _shrunk(passing.take(np.flatnonzero(passing.cameras == camera)), self._site)
             for camera in set(passing.cameras.tolist()) - {""}
         } | {camera: (np.array(mean, np.float32), 0.0) for camera, mean in known.items()}
 
-    def removed_from(self, entries: Entries) -> tuple[Floats, Floats]:
-        """Unit vectors, and how much of its camera's mean each still holds."""
+    def removed_from(self, entries: Entries) -> Centred:
         names, own = np.unique(entries.cameras, return_inverse=True)
-        means, left = zip(*(self._cameras.get(name, self._site) for name in names), strict=True)
-        stacked = np.array(np.broadcast_arrays(*means))
-        centred = entries.templates.unit - stacked[own]
+        means, left = zip(
+            *(self._cameras.get(name, (self._site, 1)) for name in names), strict=True
+        )
+        centred = entries.templates.unit - np.array(np.broadcast_arrays(*means))[own]
         lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred)).clip(1e-6)
-        return centred / lengths[:, None], np.array(left, np.float32)[own] / lengths
+        camera_left = np.array(left, np.float32)[own]
+        site_left = self._site_left * camera_left / lengths
+        # Of a camera without a name, nothing more can be known than the site's mean.
+        camera_left[entries.cameras == ""] = self._site_left
+        return Centred(centred / lengths[:, None], site_left, camera_left)
 
 
 def means_by_camera(entries: Entries) -> dict[str, Sequence[float]]:
@@ -77,7 +91,8 @@ def _mean_of_people(entries: Entries) -> Floats:
     return np.asarray((1 / counts[own] / len(counts)).astype(np.float32) @ entries.templates.unit)
 
 
-def _shrunk(entries: Entries, toward: tuple[Floats, float]) -> tuple[Floats, float]:
+def _shrunk(entries: Entries, toward: Floats) -> tuple[Floats, float]:
+    """Also the share of their mean that is not in it."""
     if not (weight := trust(len(set(entries.people.tolist())))):
-        return toward
-    return weight * _mean_of_people(entries) + (1 - weight) * toward[0], (1 - weight) * toward[1]
+        return toward, 1
+    return weight * _mean_of_people(entries) + (1 - weight) * toward, 1 - weight

@@ -16,13 +16,15 @@ from ..pipeline import Pipeline
 from .calibrating import SMALLEST_COHORT, cautious
 from .entries import Entries, Probe, checked_scores
 from .fusing import correlation
-from .normalising import CameraMeans, means_by_camera, t_norm, trust
+from .normalising import CameraMeans, Centred, means_by_camera, t_norm, trust
 from .site import SiteCalibration
 
 log = logging.getLogger(__name__)
 _COHORT_PEOPLE, _PAIRED_PEOPLE, _FIT_TEMPLATES = 256, 128, 5000
 # Sites differ so much in the spread of their scores while their highest impostors do not.
 _SPREAD_TOLERANCE = 1.2
+# In one room and light, impostors may score so many deviations higher than where it was measured.
+_ONE_VIEW = 1.5
 _SILENT = Calibration(mean=0, deviation=1, separation=0)
 
 
@@ -47,7 +49,7 @@ class CueScorer:
         self.cue = training.fitted(active.cue) if training else active.cue
         if adapts and self.cue.is_vector:
             self._means = CameraMeans(seen, passing or seen, means)
-        self._centred = WeakKeyDictionary[Entries, tuple[Floats, Floats]]()
+        self._centred = WeakKeyDictionary[Entries, Centred]()
         firsts = np.unique(seen.people, return_index=True)[1]
         spread = np.linspace(0, len(firsts) - 1, min(len(firsts), _COHORT_PEOPLE)).astype(int)
         self.cohort = seen.take(firsts[spread])
@@ -80,10 +82,10 @@ class CueScorer:
         genuine = self.compare(*repeats).values.diagonal() if len(later) else np.empty(0)
         self.calibration = cautious(impostors, genuine[np.isfinite(genuine)], is_alone)
 
-    def vectors(self, entries: Entries) -> tuple[Floats, Floats]:
-        """Of a vector cue, as compared; and the share of its camera's mean that each holds."""
+    def centred(self, entries: Entries) -> Centred:
+        """Of a vector cue, as they are compared."""
         if not self._means:
-            return entries.templates.unit, np.ones(len(entries), np.float32)
+            return Centred(entries.templates.unit, *np.ones((2, len(entries)), np.float32))
         if entries not in self._centred:
             self._centred[entries] = self._means.removed_from(entries)
         return self._centred[entries]
@@ -91,12 +93,14 @@ class CueScorer:
     def queries(self, probes: Entries) -> Templates:
         """What to look up in an index of stored templates."""
         return (
-            Templates(map(Template, self.vectors(probes)[0])) if self._means else probes.templates
+            Templates(map(Template, self.centred(probes).vectors))
+            if self._means
+            else probes.templates
         )
 
     def compare(self, probes: Entries, gallery: Entries) -> Scores:
         if self._means:
-            return Scores(self.vectors(probes)[0] @ self.vectors(gallery)[0].T)
+            return Scores(self.centred(probes).vectors @ self.centred(gallery).vectors.T)
         return checked_scores(self.cue, probes.templates, gallery.templates)
 
     def pairs(self, probes: Entries, gallery: Entries, scores: Scores) -> Pairs:
@@ -107,18 +111,21 @@ class CueScorer:
             standard = t_norm(standard, self._standard(probes, self.cohort, cohort))
         quality = probes.templates.quality[:, None] * gallery.templates.quality
         quality = quality if scores.support is None else quality * scores.support
-        return Pairs(standard, np.sqrt(quality), probes.may_share_a_camera(gallery))
+        return Pairs(standard, np.sqrt(quality), probes.same_camera(gallery) > 0)
 
     def _standard(self, probes: Entries, gallery: Entries, scores: Floats) -> Floats:
         mean: Floats | float = self.calibration.mean
         if self._means and self.known:
-            # Impostors' mean cosine comes from the camera means, and goes with them.
-            mean = np.outer(mean * self.vectors(probes)[1], self.vectors(gallery)[1])
+            # Impostors' mean cosine comes from what is left of the means.
+            ours, theirs = self.centred(probes), self.centred(gallery)
+            view = np.outer(ours.camera_left, theirs.camera_left) * probes.same_camera(gallery)
+            mean *= np.outer(ours.site_left, theirs.site_left)
+            mean += _ONE_VIEW * self.calibration.deviation * view
         return np.asarray((scores - mean) / np.float32(self.calibration.deviation))
 
 
 class Scorer:
-    """All the cues. Of `seen`, the first `known` give the cohort and are fitted on; by default, all."""
+    """All the cues. The first `known` of `seen`, or all, give the cohort and are fitted on."""
 
     def __init__(
         self,

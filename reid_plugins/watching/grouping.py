@@ -1,5 +1,6 @@
 """Anonymous ids for the tracks that have no name: clusters of them and of stored tracks."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -46,13 +47,14 @@ class Grouping:
         for label in np.argsort(-np.bincount(labels), kind="stable")[: len(set(labels))]:
             members = np.flatnonzero(labels == label)
             own = members[members < len(tracks)].tolist()
-            oldest = sorted((pool[each] for each in members), key=lambda each: each.person)
-            stored = [each.name for each in oldest if each in others]
+            # The id that most of them have, and of those the oldest, spares most revisions.
+            votes = Counter(pool[each].name for each in members)
+            ranked = sorted(members, key=lambda each: (-votes[pool[each].name], pool[each].person))
+            stored = [pool[each].name for each in ranked if each >= len(tracks)]
+            held = (pool[each].name for each in ranked if pool[each].expires is not None)
             unfit = taken.union(*(barred[each] for each in own))
-            kept = stored or [
-                e.name for e in oldest if e.expires is not None and e.name not in unfit
-            ]
-            name = kept[0] if kept else self._visits.free_name(oldest[0].digest, taken)
+            kept = stored or [each for each in held if each not in unfit]
+            name = kept[0] if kept else self._visits.free_name(pool[members[0]].digest, taken)
             merges |= {each: name for each in stored if each != name}
             taken.add(name)
             for row in own:

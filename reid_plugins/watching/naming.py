@@ -55,7 +55,7 @@ class Naming:
     def match(
         self, tracks: Sequence[Seen], barred: Sequence[set[str]], share: float = 1
     ) -> list[Match]:
-        """At a `share` of the false-match rate. Of two that cannot both have a name, the likelier does."""
+        """At a `share` of the false-match rate. Of two rivals for a name, the likelier gets it."""
         rate = {"false_match_rate": self._config.false_match_rate * share}
         matches = self._finder.named(tracks, 3, barred, self._config.model_copy(update=rate))
         named = [row for row, match in enumerate(matches) if match.identity]
@@ -76,7 +76,7 @@ class Naming:
         return matches
 
     def claim(self, anonymous: str) -> int:
-        """Gives names to an id's tracks that now match; if most get one name, to all. Counts them."""
+        """Names an id's tracks that now match, and all if most get one name. Counts them."""
         tracks = self._finder.load(people.c.name == anonymous, is_anonymous)
         barred = self.barred(tracks)
         names = [match.identity for match in self.match(tracks, barred)]
