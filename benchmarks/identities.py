@@ -16,8 +16,12 @@ from scipy.optimize import linear_sum_assignment
 
 from common import find, show
 from reid_plugins import Feed, Gallery, overlaps, read_image
-from reid_plugins.scoring import clustering
+from reid_plugins.watching import grouping
 from reid_plugins.watching.identities import Identities
+
+
+def _ignore(error: Exception) -> None:
+    """A crop in which no person is found."""
 
 
 @contextmanager
@@ -57,7 +61,7 @@ def _clustered(people: range, frames: int = 32) -> tuple[dict, dict]:
     """Each track's identity when it left, and in the end."""
     with _site() as (gallery, folder):
         cameras = [_ready_cut(folder / name, own) for name, own in _ward(people, frames).items()]
-        events = list(gallery.watch(*cameras))
+        events = list(gallery.watch(*cameras, on_error=_ignore))
     left = {(e.camera, e.track): e.identity for e in events if e.event == "left"}
     return left, {(e.camera, e.track): e.identity for e in events}
 
@@ -75,13 +79,12 @@ def ablation() -> None:
     for label, without in (
         ("all steps", patch.dict({})),
         ("without revision", patch.object(Identities, "revise")),
-        ("without favour for a larger cluster", patch.object(clustering, "MOST_FAVOUR", 0)),
+        ("without the odds for fragments", patch.object(grouping, "FRAGMENT_ODDS", 0)),
     ):
         with without:
             for frames in (6, 1):
                 _pairwise(f"{label}, {frames}", _clustered(range(1, 36), frames)[1])
-            if label != "without revision":
-                _video("four_cameras")
+            _video("four_cameras")
 
 
 def copies() -> None:
@@ -115,10 +118,10 @@ def copies() -> None:
             probes = _ready_cut(folder / "probes", dict(list(tracks["0002"].items())[:count]))
             enroll(gallery, folder, count)
             clean = right(gallery, probes)
-            list(gallery.watch(*passes(folder, count)))
+            list(gallery.watch(*passes(folder, count), on_error=_ignore))
             show(f"{count} enrolled", clean=clean, after_ten_passes=right(gallery, probes))
             with _site() as (later, other):
-                list(later.watch(*passes(other, count)))
+                list(later.watch(*passes(other, count), on_error=_ignore))
                 claimed = enroll(later, other, count)
                 show("  enrolled after their passes", right=right(later, probes), claimed=claimed)
 
@@ -139,9 +142,9 @@ def shared_look() -> None:
                 gallery.enroll("Ana", folder / "Ana" / "000")
                 for file in files[200 : 200 + others]:
                     gallery.enroll(file.stem, file)
-                tracks, ignore = sorted((folder / "door").iterdir()), lambda error: None
-                before = [m.identity for m in gallery.identify_many(tracks, on_error=ignore)]
-                events = list(gallery.watch(folder / "door"))
+                tracks = sorted((folder / "door").iterdir())
+                before = [m.identity for m in gallery.identify_many(tracks, on_error=_ignore)]
+                events = list(gallery.watch(folder / "door", on_error=_ignore))
                 left = [e.identity for e in events if e.event == "left"]
                 final = list({e.track: e.identity for e in events}.values())
                 counts = {"before_any_was_seen": before, "on_leaving": left, "in_the_end": final}
@@ -203,7 +206,7 @@ def strangers() -> None:
                 folder / "door", {f"{n:05}": [files[i]] for n, i in enumerate(chosen)}
             )
             start = time.perf_counter()
-            list(gallery.watch(door))
+            list(gallery.watch(door, on_error=_ignore))
             show(f"{count} tracks", seconds=time.perf_counter() - start, ids=len(gallery.people()))
 
 

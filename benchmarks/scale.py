@@ -77,12 +77,13 @@ def _filled(location):
 def _top_ten(gallery: Gallery):
     """The product's shortlist, rescored from the stored templates. Gives row numbers."""
     [cue] = [each for each in gallery.pipeline.cues if each.name == "clothing"]
-    shortlists, table = Shortlists(gallery._database, False), store.templates
+    shortlists, table = Shortlists(gallery._database), store.templates
 
     def search(queries: np.ndarray) -> list[np.ndarray]:
         with gallery._database.reading() as connection:
             asked = store.Templates(map(Template, queries))
-            lists = shortlists.nearest(connection, cue, cue.cue, asked, 20)
+            [kind] = store.current_kinds(connection, [cue])
+            lists = shortlists.nearest(connection, kind, cue.cue, asked, 20, False)
             own = store.among(table.c.observation_id, np.concatenate(lists))
             query = table.select().with_only_columns(table.c.observation_id, table.c.data)
             data = dict(connection.execute(query.where(own)).all())
@@ -204,8 +205,8 @@ def shortlists() -> None:
             fill(gallery, enrolled)
             show("gallery", observations=len(enrolled), people=len({e[0] for e in enrolled}))
             finder = Finder(gallery._database, gallery.pipeline)
-            for label, matcher in (("everyone", finder.whole()), ("shortlists", finder)):
-                matches = [m for batch in batched(asked, 128) for m in matcher.match(batch, 1)]
+            for label, match in (("everyone", finder.whole().match), ("shortlists", finder.named)):
+                matches = [m for batch in batched(asked, 128) for m in match(batch, 1)]
                 first = np.array([m.candidates[0].identity for m in matches]) == truth
                 named = np.array([m.identity is not None for m in matches])
                 shares = first[is_known], (first & named)[is_known], named[~is_known]

@@ -138,10 +138,8 @@ def test_independent_cues_add_up_and_a_missing_one_adds_nothing():
 def test_clusters_are_scipys_average_linkage(seed, least):
     evidence = np.triu(np.random.default_rng(seed).normal(size=(12, 12)), 1)
     tree = hierarchy.average(9 - evidence[np.triu_indices(12, 1)])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(clustering, "MOST_FAVOUR", 0)
-        free = np.zeros((12, 12), bool)
-        ours = clustering.average_linkage(evidence + evidence.T, least, np.arange(12), free)
+    free = np.zeros((12, 12), bool)
+    ours = clustering.average_linkage(evidence + evidence.T, least, np.arange(12), free)
     assert adjusted_rand_score(ours, hierarchy.fcluster(tree, 9 - least, "distance")) == 1
 
 

@@ -55,7 +55,7 @@ def enroll(gallery, people):
 
 
 def right(gallery, people):
-    matches = gallery.identify_many([seen(each, 99, 1.4) for each in people], camera="door")
+    matches = gallery.identify_many([seen(each, 99, 1.1) for each in people], camera="door")
     return sum(m.identity == f"p{each}" for m, each in zip(matches, people, strict=True))
 
 
@@ -65,7 +65,7 @@ def test_people_who_pass_ten_times_are_named_as_before(site, count):
     enroll(site, range(count))
     clean = right(site, range(count))
     # From an angle at which many go unnamed, and leave anonymous copies.
-    turned = [seen(each, 1, 3) // 4 * 3 for each in range(count)]
+    turned = [seen(each, 1, 5 - each % 3) // 4 * 3 for each in range(count)]
     pictures = [
         turned[each] + seen(each, view, 4) // 4 for view in range(2, 12) for each in range(count)
     ]

@@ -12,7 +12,7 @@ from ..config import Config
 from ..contracts.arrays import Mask
 from ..parallel import batched
 from ..pipeline import Pipeline
-from ..scoring.clustering import MOST_FAVOUR, link_threshold
+from ..scoring.clustering import FRAGMENT_ODDS, link_threshold
 from ..scoring.entries import Entries, Probe
 from ..scoring.fusing import Fused
 from ..scoring.matcher import Matcher
@@ -86,7 +86,7 @@ class Finder:
                     Matcher(view.scorer, [""] * len(others), others).fuse(batch).total.max(axis=0)
                 )
             # A mean is never over its highest term; the margin is for the other direction's.
-            least = link_threshold(view.anonymous, rate) - MOST_FAVOUR - 1
+            least = link_threshold(view.anonymous, rate) - FRAGMENT_ODDS - 1
             near |= {others[column].person for column in np.flatnonzero(best > least)}
             found |= {each.id: each for each in others if each.person in near}
         return list(found.values()), view.anonymous

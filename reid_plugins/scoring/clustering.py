@@ -8,9 +8,9 @@ from .deciding import threshold
 # An anonymous id is no name, so joining two strangers may go wrong this many times as often.
 _LEEWAY = 5
 # However few ids there are yet, a track could be any of at least so many people.
-_FEWEST_PEOPLE = 4
-MOST_FAVOUR = np.log(6)
-"""A fragment is likelier someone's who is often seen: by the ratio of their sizes, up to this."""
+_FEWEST_PEOPLE = 6
+FRAGMENT_SECONDS, FRAGMENT_ODDS = 2.0, np.log(5)
+"""A briefer track has mostly broken off another, which adds this to its evidence for any link."""
 
 
 def link_threshold(ids: int, false_match_rate: float) -> float:
@@ -29,11 +29,9 @@ def average_linkage(
     links = members @ evidence @ members.T / np.outer(sizes, sizes)
     links[members @ (cannot_link | cannot_link.T) @ members.T > 0] = -np.inf
     np.fill_diagonal(links, -np.inf)
-    while True:
-        favour = abs(np.log(sizes[:, None]) - np.log(sizes)).clip(max=MOST_FAVOUR)
-        kept, gone = pair = list(np.unravel_index((links + favour).argmax(), links.shape))
-        if links[kept, gone] + favour[kept, gone] <= least:
-            return labels
+    while links.max() > least:
+        kept, gone = pair = list(np.unravel_index(links.argmax(), links.shape))
         links[kept] = links[:, kept] = np.average(links[pair], axis=0, weights=sizes[pair])
         links[gone] = links[:, gone] = -np.inf
         labels[labels == gone], sizes[kept] = kept, sizes[pair].sum()
+    return labels

@@ -26,10 +26,10 @@ def threshold(people: int, false_match_rate: float) -> float:
 
 
 def probabilities(evidence: Floats, people: int, enrolled_prior: float) -> tuple[Floats, float]:
-    """That the probe is each of these, and any of all the `people`; the rest count as the least."""
+    """That the probe is each of these, and any of all the `people`, the rest being no likelier."""
     top = max(0.0, evidence.max())
-    odds = np.exp(evidence - top) * enrolled_prior / people
-    enrolled = odds.sum() + (people - len(odds)) * odds.min()
+    odds, neutral = (np.exp(each - top) * enrolled_prior / people for each in (evidence, 0.0))
+    enrolled = odds.sum() + (people - len(odds)) * min(odds.min(), neutral)
     total = enrolled + (1 - enrolled_prior) * np.exp(-top)
     return odds / total, float(enrolled / total)
 

@@ -11,7 +11,7 @@ from ..contracts.arrays import Mask
 from ..gallery.finder import Finder
 from ..gallery.loading import Seen
 from ..gallery.visits import Visits
-from ..scoring.clustering import average_linkage, link_threshold
+from ..scoring.clustering import FRAGMENT_ODDS, FRAGMENT_SECONDS, average_linkage, link_threshold
 from ..scoring.deciding import candidate, probabilities
 from ..scoring.result import Term
 from .naming import Naming
@@ -38,7 +38,9 @@ class Grouping:
         rate = self._config.false_match_rate * share
         others, ids = self._finder.neighbours(tracks, rate)
         fused = self._finder.compared(pool := [*tracks, *others])
+        is_fragment = np.array([0 < (each.seconds or 0) < FRAGMENT_SECONDS for each in pool])
         evidence = (fused.total + fused.total.T) / 2
+        evidence += FRAGMENT_ODDS * (is_fragment[:, None] | is_fragment)
         groups = np.array([*range(-len(tracks), 0), *(each.person for each in others)])
         least = link_threshold(ids, rate)
         labels = average_linkage(evidence, least, groups, self._apart(tracks, others, barred))

@@ -15,6 +15,8 @@ from ..tracking.tracker import LOST_SECONDS
 from .feeds import Feed, Look, Step
 
 _FIRST_LOOK, _LONGEST_WAIT, _SETTLING_SECONDS = 1.0, 60.0, 30.0
+# A shorter track is more often a stray box than a person, and would get an id of its own.
+_BLINK_SECONDS = 0.4
 
 
 @dataclass
@@ -49,11 +51,13 @@ class Looker:
                 looks.append(self._look(seen.track, is_last=False))
         for name, track in list(self._tracks.items()):
             if step.is_last or step.time - track.end > LOST_SECONDS + 0.5:
-                looks.append(self._look(name, is_last=True))
+                looks.append(self._look(name, is_last=True, is_cut_short=step.is_last))
         return replace(step, looks=looks)
 
-    def _look(self, name: str, is_last: bool) -> Look:
+    def _look(self, name: str, is_last: bool, is_cut_short: bool = False) -> Look:
         track = self._tracks.pop(name) if is_last else self._tracks[name]
+        if track.end - track.start < _BLINK_SECONDS and not is_cut_short:
+            return Look(name, is_last)
         settle = is_last or track.end - track.start >= _SETTLING_SECONDS
         observation = track.collector.observation(None, settle)
         observation = observation.stamped(self._camera, track.start, self._source)
