@@ -67,7 +67,7 @@ def _clustered(people: range, frames: int = 32) -> tuple[dict, dict]:
 
 
 def ward() -> None:
-    """pairwise precision / recall / F1 of WARD's tracklets as three cameras, with nobody enrolled"""
+    """pairwise precision / recall / F1 of WARD as three cameras, with nobody enrolled"""
     left, final = _clustered(range(1, 71))
     _pairwise("all 210 tracklets", final)
     _pairwise("people 36–70", {key: name for key, name in final.items() if int(key[1]) > 35})

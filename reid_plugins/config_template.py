@@ -30,6 +30,9 @@ cues:
 # taken as a crop whatever it shows.
 # annotators: [body]
 
+# What `reid calibrate` fits to turn scores into evidence.
+calibrator: logistic
+
 fusion:
   # What orders the candidates: {rules}.
   rule: evidence

@@ -20,6 +20,7 @@ from .perception.annotators import Annotators
 
 log = logging.getLogger(__name__)
 _PLAINLY = {"sightlines": "camera calibration"}
+LACKING = "the input has no"
 Description = Template | Abstention
 
 
@@ -57,7 +58,7 @@ class ActiveCue:
         usable = [each for each, lack in zip(observations, lacking, strict=True) if not lack]
         results = iter(self._guarded(usable) if usable else ())
         return [
-            Abstention(f"the input has no {_PLAINLY.get(lack, lack)}") if lack else next(results)
+            Abstention(f"{LACKING} {_PLAINLY.get(lack, lack)}") if lack else next(results)
             for lack in lacking
         ]
 

@@ -221,7 +221,7 @@ def test_search_lists_the_best_sightings_match_or_not(site):
 def test_watch_says_why_there_is_no_name_and_why_each_cue_abstained():
     with Gallery("g.db") as gallery:
         *_, left = gallery.watch(feed("door", 6, crossing(30, 0)))
-    assert left.reason == "Nobody whom this could be is enrolled."
+    assert left.reason == "Nobody is enrolled."
     assert "skeleton" in left.abstained["skeleton-gait"]
 
 

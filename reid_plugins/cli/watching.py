@@ -126,9 +126,15 @@ def _until_interrupted() -> Iterator[threading.Event]:
 
 
 def _line(event: "Event") -> str:
+    from ..cues import LACKING
+
     sureness = f" (probability {event.probability:.2f})" if event.probability else ""
     who = f"{event.identity}{sureness}" if event.identity else "nobody known"
     why = f". {event.reason}" if event.reason else ""
+    if event.reason:
+        # A cue for another kind of sensor has nothing new to say of each track.
+        tried = {cue: r for cue, r in event.abstained.items() if not r.startswith(LACKING)}
+        why += "".join(f" No {cue}: {reason}." for cue, reason in tried.items())
     what = {
         "appeared": "appeared",
         "identified": f"is {who}",

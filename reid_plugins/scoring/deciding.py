@@ -71,7 +71,7 @@ def answer(
     """
     eligible, abstained = np.flatnonzero(~np.isnan(order)), dict(silent)
     if not len(eligible):
-        reason = "Nobody whom this could be is enrolled."
+        reason = "Nobody enrolled could be this person." if people else "Nobody is enrolled."
         return Match(source, "unknown", None, 0.0, [], abstained, reason=reason)
     leaders = np.argsort(-order[eligible], kind="stable")[:top]
     candidates = [candidate(names[each], fused, row, [each]) for each in eligible[leaders]]
