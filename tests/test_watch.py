@@ -185,3 +185,17 @@ def test_ctrl_c_keeps_what_was_done():
     assert [each["name"] for each in reid_json("gallery", "list")[0]] == [last["identity"]]
     assert Path("t.txt").read_text().startswith("1,1,")
     assert last["identity"] in Path("t.csv").read_text().splitlines()[1]
+
+
+def test_a_stray_box_is_nobody_and_does_not_prolong_a_track(gallery):
+    door = feed("door", 12, crossing(30, 0), mot="t.txt")
+    with open("door.txt", "a") as boxes:
+        boxes.write("20,-1,10,105,34,90,0.9\n21,-1,10,105,34,90,0.9\n")
+    lines = Path("door.txt").read_text().splitlines()
+    # The walker is lost after three seconds, but for one box later on.
+    kept = [line for line in lines if int(line.split(",")[0]) in (*range(31), 45)]
+    Path("door.txt").write_text("\n".join(kept))
+    walker, stray = who(gallery, door, tracks="t.csv")
+    with open("t.csv", newline="") as file:
+        rows = [(int(row["frame"]), row["person"]) for row in csv.DictReader(file)]
+    assert (stray, rows) == (None, [(frame, walker) for frame in range(1, 31)])

@@ -56,6 +56,8 @@ class SiteView:
             return bool(revision == self.revision)
         self._count(connection)
         has_enrolled = any(self._has_enrolled(connection, kind) for kind in self.kinds)
+        # An import can give an anonymous id a name, with no new template.
+        has_enrolled |= bool(self.everyone) and count_people(connection, is_named) != self.named
         has_grown = _newest(connection) > self._last_id or self.anonymous > self._most_anonymous
         if has_grown or (has_enrolled and self.everyone):
             return False

@@ -13,6 +13,7 @@ from ..times import when
 from .spreadsheets import as_text, csv_writer
 
 _COLUMNS = "camera", "frame", "time", "track", "person", "x", "y", "w", "h"
+_Visit = tuple[float, int | None, bool]
 
 
 def _numbers(row: Row) -> list[str]:
@@ -42,15 +43,20 @@ class TrackTable:
         self._waiting = tempfile.TemporaryFile(  # noqa: SIM115
             "w+", encoding="utf-8", newline="", dir=path.parent
         )
-        self._visits: dict[tuple[int, str], list[tuple[float, int | None]]] = defaultdict(list)
+        self._visits: dict[tuple[int, str], list[_Visit]] = defaultdict(list)
 
     def add(self, source: int, rows: Iterable[Row]) -> None:
         cells = ((source, row.frame, row.time, row.track, *_numbers(row)) for row in rows)
         csv.writer(self._waiting).writerows(cells)
 
-    def decide(self, source: int, track: str, end: float, person: int | None) -> None:
-        """Who the track was up to `end`. A sensor may give its id to someone else after that."""
-        self._visits[source, track].append((end, person))
+    def decide(
+        self, source: int, track: str, end: float, person: int | None, is_stray: bool
+    ) -> None:
+        """Who the track was up to `end`. A sensor may give its id to someone else after that.
+
+        A stray box is nobody, and gets no rows.
+        """
+        self._visits[source, track].append((end, person, is_stray))
 
     def close(self) -> None:
         self._waiting.seek(0)
@@ -59,7 +65,9 @@ class TrackTable:
             for source, frame, time, track, *box in csv.reader(self._waiting):
                 visits = self._visits[int(source), track]
                 index = bisect.bisect_left(visits, float(time), key=lambda each: each[0])
-                who = visits[index][1] if index < len(visits) else None
+                _, who, is_stray = visits[index] if index < len(visits) else (0, None, False)
+                if is_stray:
+                    continue
                 person = "" if who is None else self._name_of(who)
                 camera, moment = self._cameras[int(source)], when(float(time), "milliseconds")
                 writer.writerow(

@@ -15,7 +15,7 @@ LOST_SECONDS = 4.0
 """How long a hidden person's track waits for them."""
 _LOST_AT_THE_EDGE, _LOST_UNCONFIRMED = 0.6, 0.6
 _LONGEST_BLINK = 1.0
-_SURE, _SIGHTINGS_TO_CONFIRM = 0.5, 3
+_SURE, _SIGHTINGS_TO_CONFIRM = 0.5, 2
 # A sequential test for what never moves: scores above the first count for a person, and those
 # below against, until their log-odds add up to the second. Doubt is capped, so that it can lift.
 _EVEN, _PROOF, _MOST_DOUBT = 0.62, 1.2, -3.0

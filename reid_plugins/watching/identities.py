@@ -20,7 +20,7 @@ from .naming import Naming
 _EARLY_SHARE = 0.25
 # The latest tracks are decided anew each time their number has grown by this much.
 _GROWTH, _REVISED, _REMEMBERED = 0.25, 256, 4096
-_UNDESCRIBED = "The track is too short or hidden to describe."
+_UNDESCRIBED = "The track is too short to describe, or no cue can use it."
 
 
 class State(enum.Enum):

@@ -16,7 +16,7 @@ from .feeds import Feed, Look, Step
 
 _FIRST_LOOK, _LONGEST_WAIT, _SETTLING_SECONDS = 1.0, 60.0, 30.0
 # A shorter track is more often a stray box than a person, and would get an id of its own.
-_BLINK_SECONDS = 0.4
+BLINK_SECONDS = 0.4
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Looker:
 
     def _look(self, name: str, is_last: bool, is_cut_short: bool = False) -> Look:
         track = self._tracks.pop(name) if is_last else self._tracks[name]
-        if track.end - track.start < _BLINK_SECONDS and not is_cut_short:
+        if track.end - track.start < BLINK_SECONDS and not is_cut_short:
             return Look(name, is_last)
         settle = is_last or track.end - track.start >= _SETTLING_SECONDS
         observation = track.collector.observation(None, settle)

@@ -15,6 +15,7 @@ from ..perception.trajectories import Row, Trajectories
 from ..reading.reader import Reader
 from .events import Event
 from .feeds import Feed, Step
+from .looks import BLINK_SECONDS
 from .render import Renderer, container_of
 
 Writer = TypeVar("Writer", MotWriter, Renderer, TrackTable)
@@ -79,7 +80,9 @@ class _Table:
             self._people |= self._visits.owners([key])
         if event.event == "left":
             with self.file.writing() as table:
-                table.decide(feed, event.track, event.time, key if key in self._people else None)
+                is_stray = not key and event.seconds < BLINK_SECONDS
+                person = key if key in self._people else None
+                table.decide(feed, event.track, event.time, person, is_stray)
 
     def _name_of(self, key: int) -> str:
         before = self._people[key]
