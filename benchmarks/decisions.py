@@ -13,7 +13,7 @@ from reid_plugins import Dataset, Pipeline, Sample, Trial
 from reid_plugins.evaluation.described import DescribedSet
 from reid_plugins.evaluation.open_set import OpenSet, halves
 from reid_plugins.evaluation.statistics import share_above
-from reid_plugins.scoring import scorer
+from reid_plugins.scoring import normalising, scorer
 from reid_plugins.scoring.entries import Probe
 from reid_plugins.scoring.site import SiteCalibration
 
@@ -78,9 +78,10 @@ def ablation() -> None:
     no_t_norm = patch.object(scorer, "t_norm", lambda standard, cohort: standard)
     for label, patches, adapts, has_terms in (
         ("all steps", [], True, True),
-        ("without camera means", [], False, True),
+        ("without camera means or whitening", [], False, True),
+        ("without whitening", [patch.object(normalising, "_MOST_AXES", 0)], True, True),
         ("without T-norm", [no_t_norm], True, True),
-        ("without either: the plain cosine", [no_t_norm], False, True),
+        ("without any of these: the plain cosine", [no_t_norm], False, True),
         ("without the margin for one view", [patch.object(scorer, "_ONE_VIEW", 0)], True, True),
         ("always the cohort's spread", [patch.object(scorer, "_SPREAD_TOLERANCE", 1)], True, True),
         ("normal scores, not logistic regression", [], True, False),

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..contracts.arrays import Floats
+from ..contracts.template import unit_rows
 from .entries import Entries
 
 PEOPLE_FOR_A_MEAN = 12
 """With so many people, a measured mean counts as much as what was assumed before."""
 # The cohort's closest may be the probe's own person, under a name and under anonymous ids.
 _SKIPPED, _FEWEST_TAKEN, _SHARE_TAKEN = 2, 2, 0.05
+_PEOPLE_AN_AXIS, _MOST_AXES, _WHITENED_PEOPLE = 8, 32, 320
 
 
 def trust(people: int) -> float:
@@ -42,13 +44,22 @@ class CameraMeans:
             camera: _shrunk(passing.take(np.flatnonzero(passing.cameras == camera)), self._site)
             for camera in set(passing.cameras.tolist()) - {""}
         } | {camera: (np.array(mean, np.float32), 0.0) for camera, mean in known.items()}
+        self._axes = None
+        firsts = np.unique(seen.people, return_index=True)[1]
+        if len(firsts) > 2 * _PEOPLE_AN_AXIS:
+            sample = seen.take(firsts[:: -(-len(firsts) // _WHITENED_PEOPLE)])
+            self._axes = _widest_axes(self.removed_from(sample).vectors)
+
+    def whitened(self, vectors: Floats) -> Floats:
+        """With less of the directions in which the site varies most: mostly light, and fashion."""
+        return vectors if self._axes is None else vectors - vectors @ self._axes.T @ self._axes
 
     def removed_from(self, entries: Entries) -> Centred:
         names, own = np.unique(entries.cameras, return_inverse=True)
         means, left = zip(
             *(self._cameras.get(name, (self._site, 1)) for name in names), strict=True
         )
-        centred = entries.templates.unit - np.array(np.broadcast_arrays(*means))[own]
+        centred = self.whitened(entries.templates.unit - np.array(np.broadcast_arrays(*means))[own])
         lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred)).clip(1e-6)
         camera_left = np.array(left, np.float32)[own]
         site_left = self._site_left * camera_left / lengths
@@ -84,6 +95,15 @@ def _highest_ranks(size: int) -> tuple[slice, float]:
     ranks = range(_SKIPPED, _SKIPPED + max(_FEWEST_TAKEN, round(_SHARE_TAKEN * size)))
     expected = np.mean([-NormalDist().inv_cdf((rank + 0.5) / size) for rank in ranks])
     return slice(ranks.start, ranks.stop), float(expected)
+
+
+def _widest_axes(sample: Floats) -> Floats:
+    """Each scaled so that taking it off a vector whitens halfway toward the next axis."""
+    count = min(_MOST_AXES, *(side // _PEOPLE_AN_AXIS for side in sample.shape))
+    variances, mixes = np.linalg.eigh(sample @ sample.T)
+    variances = variances[len(variances) - count - 1 :].clip(1e-9)
+    axes = unit_rows(mixes[:, len(mixes) - count :].T @ sample)
+    return np.asarray(axes * np.sqrt(1 - (variances[0] / variances[1:, None]) ** 0.25))
 
 
 def _mean_of_people(entries: Entries) -> Floats:

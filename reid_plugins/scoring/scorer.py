@@ -91,12 +91,10 @@ class CueScorer:
         return self._centred[entries]
 
     def queries(self, probes: Entries) -> Templates:
-        """What to look up in an index of stored templates."""
-        return (
-            Templates(map(Template, self.centred(probes).vectors))
-            if self._means
-            else probes.templates
-        )
+        """What to look up in an index, whose templates are as they were stored."""
+        if not self._means:
+            return probes.templates
+        return Templates(map(Template, self._means.whitened(self.centred(probes).vectors)))
 
     def compare(self, probes: Entries, gallery: Entries) -> Scores:
         if self._means:
