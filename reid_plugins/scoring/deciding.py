@@ -14,6 +14,8 @@ WORTH_A_LOOK = 2.0
 """Odds of about 7 to 1, though far from a match."""
 _CLEAR_LEAD = 0.75
 """The share of all the enrolled people's likelihood that a match must hold."""
+# A crowd holds look-alikes far beyond any normal tail, so past this size the rate is tightened.
+_CROWD, _WIDEST_MARGIN = 320, 10
 
 
 def threshold(people: int, false_match_rate: float) -> float:
@@ -22,7 +24,8 @@ def threshold(people: int, false_match_rate: float) -> float:
     Normal scores of separation d pass a log likelihood ratio t with chance Q(t/d + d/2), which is
     at most Q(√2t) whatever d is.
     """
-    return NormalDist().inv_cdf(min(0.5, false_match_rate / max(1, people))) ** 2 / 2
+    margin = min(max(1, people / _CROWD) ** 3, _WIDEST_MARGIN)
+    return NormalDist().inv_cdf(min(0.5, false_match_rate / max(1, people) / margin)) ** 2 / 2
 
 
 def probabilities(evidence: Floats, people: int, enrolled_prior: float) -> tuple[Floats, float]:
