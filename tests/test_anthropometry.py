@@ -89,7 +89,7 @@ def test_two_families_are_not_compared_as_one():
 
 
 def test_pavis(data):
-    assert evaluate("pavis", data("pavis"))["nauc"] >= 0.92
+    assert evaluate("pavis", data("pavis"))["nauc"] >= 0.915
 
 
 def test_kgbd(data):

@@ -79,7 +79,6 @@ def test_the_uploads_of_a_killed_service_go(gallery, location):
             while not files_in("theirs"):
                 assert not sent.done()
                 time.sleep(0.002)
-            service.process.send_signal(signal.SIGSTOP)
             gallery.forget("person-2")
             assert [each.name for each in files_in("theirs")] == ["a.mp4"], "it is still in use"
             service.process.kill()

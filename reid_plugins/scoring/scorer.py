@@ -112,14 +112,16 @@ class CueScorer:
         return Pairs(standard, np.sqrt(quality), probes.same_camera(gallery) > 0)
 
     def _standard(self, probes: Entries, gallery: Entries, scores: Floats) -> Floats:
-        mean: Floats | float = self.calibration.mean
-        if self._means and self.known:
-            # Impostors' mean cosine comes from what is left of the means.
-            ours, theirs = self.centred(probes), self.centred(gallery)
-            view = np.outer(ours.camera_left, theirs.camera_left) * probes.same_camera(gallery)
-            mean *= np.outer(ours.site_left, theirs.site_left)
-            mean += _ONE_VIEW * self.calibration.deviation * view
-        return np.asarray((scores - mean) / np.float32(self.calibration.deviation))
+        mean, deviation = self.calibration.mean, np.float32(self.calibration.deviation)
+        if not (self._means and self.known):
+            return np.asarray((scores - mean) / deviation)
+        # Impostors' mean cosine comes from what is left of the means.
+        ours, theirs = self.centred(probes), self.centred(gallery)
+        shared = mean * np.outer(ours.site_left, theirs.site_left)
+        view = np.outer(ours.camera_left, theirs.camera_left) * probes.same_camera(gallery)
+        # As for any correlation, the spread about a mean of r goes with 1 − r².
+        spread = deviation * (1 - np.minimum(shared, mean) ** 2).clip(0.1)
+        return np.asarray((scores - shared - _ONE_VIEW * deviation * view) / spread)
 
 
 class Scorer:
@@ -146,7 +148,8 @@ class Scorer:
             except Exception as error:
                 self.failures[active.name] = f"failed: {explain(error)}"
                 log.warning("cue '%s' %s", active.name, self.failures[active.name])
-        is_alone = not any(each.known and each.cohort for each in self.cues.values())
+        most = max((len(each.cohort) for each in self.cues.values()), default=0)
+        is_alone = not any(c.known and 2 * len(c.cohort) > most for c in self.cues.values())
         for each in self.cues.values():
             each.fit_scale(is_alone)
         self.correlations = {

@@ -46,8 +46,10 @@ function answer(match, send) {
   const verdict = match.identity ? `${match.identity}, probability ${match.probability.toFixed(2)}` : match.decision;
   const more = h(".more");
   const search = button("", "Where seen", async () => {
-    const found = (await send("search", {})).sightings;
-    more.replaceChildren(...[found.length ? sightings(found) : h("p.note", "No sighting resembles this.")].flat());
+    const { match: { identity }, sightings: found } = await send("search", { top: 100 });
+    const shown = identity ? found.filter((seen) => seen.identity === identity) : found.slice(0, 5);
+    const note = h("p.note", identity ? `Seen as ${identity}:` : "No match. These are the most alike:");
+    more.replaceChildren(...(shown.length ? [note, ...sightings(shown)] : [h("p.note", "No sighting resembles this.")]));
   });
   const enroll = button(".admin", "Enroll as…", async () => {
     const name = await ask("Who is this?", "Enroll", !match.identity || isAnonymous(match.identity) ? "" : match.identity);
