@@ -12,10 +12,10 @@ from pathlib import Path
 from types import ModuleType
 
 from reid_plugins import Dataset, Host, Pipeline
-from reid_plugins.config import ConfigSource
-from reid_plugins.evaluation.api import load_dataset
 from reid_plugins.evaluation.described import DescribedSet
+from reid_plugins.evaluation.evaluate import load_dataset
 from reid_plugins.evaluation.ranking import TrialRunner, summarise
+from reid_plugins.host.config import ConfigSource
 from servers import Postgres
 
 REID = [sys.executable, "-m", "reid_plugins"]

@@ -11,11 +11,11 @@ from bodies import described_kgbd
 from common import beyond_development, dataset, describe, show, with_config
 from reid_plugins import Dataset, Pipeline, Sample, Trial
 from reid_plugins.evaluation.described import DescribedSet
+from reid_plugins.evaluation.metrics import share_above
 from reid_plugins.evaluation.open_set import OpenSet, halves
-from reid_plugins.evaluation.statistics import share_above
 from reid_plugins.scoring import normalising, scorer
+from reid_plugins.scoring.calibrating import SiteCalibration
 from reid_plugins.scoring.entries import Probe
-from reid_plugins.scoring.site import SiteCalibration
 
 SHIPPED = SiteCalibration()
 

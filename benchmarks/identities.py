@@ -16,8 +16,8 @@ from scipy.optimize import linear_sum_assignment
 
 from common import find, show
 from reid_plugins import Feed, Gallery, overlaps, read_image
-from reid_plugins.watching import grouping
-from reid_plugins.watching.identities import Identities
+from reid_plugins.workflows.watch import clustering
+from reid_plugins.workflows.watch.identities import IdentityAssigner
 
 
 def _ignore(error: Exception) -> None:
@@ -78,8 +78,8 @@ def ablation() -> None:
     """the same of WARD 1–35: six frames a track, and one"""
     for label, without in (
         ("all steps", patch.dict({})),
-        ("without revision", patch.object(Identities, "revise")),
-        ("without the odds for fragments", patch.object(grouping, "FRAGMENT_ODDS", 0)),
+        ("without revision", patch.object(IdentityAssigner, "revise")),
+        ("without the odds for fragments", patch.object(clustering, "FRAGMENT_ODDS", 0)),
     ):
         with without:
             for frames in (6, 1):

@@ -29,10 +29,10 @@ from reid_clothing.options import ClothingOptions
 from reid_face import embedders
 from reid_face.finder import Finder
 from reid_plugins import Dataset, Observation, Pipeline, Sample, Trial, read_image
-from reid_plugins.evaluation.calibrating import learn_cue, rehearsals
 from reid_plugins.evaluation.described import DescribedSet
-from reid_plugins.scoring.site import SiteCalibration
-from reid_plugins.trainer import split_people
+from reid_plugins.evaluation.site_calibration import learn_cue, rehearsals
+from reid_plugins.scoring.calibrating import SiteCalibration
+from reid_plugins.training.fine_tuning import split_people
 
 PLUGINS = Path(__file__).parents[1] / "plugins"
 # The share of true matches that a cue sees at all. These sets hold none of the changed clothes,

@@ -12,13 +12,15 @@ import numpy as np
 
 from common import REID, dataset, describe, postgres, seconds, show
 from reid_plugins import Gallery, Template, TemplateSet, unit_rows
-from reid_plugins.contracts.template_set import SentTemplate
-from reid_plugins.gallery import store
-from reid_plugins.gallery.finder import Finder
-from reid_plugins.gallery.index.scan import highest
-from reid_plugins.gallery.index.shortlists import Shortlists
-from reid_plugins.gallery.packing import pack_template
-from reid_plugins.parallel import batched
+from reid_plugins.contracts.template_set import TemplateData
+from reid_plugins.host.parallel import batched
+from reid_plugins.io.packing import pack_template
+from reid_plugins.storage.backend import Query
+from reid_plugins.storage.index.scan import highest
+from reid_plugins.storage.kinds import current_kinds
+from reid_plugins.storage.records import Record, add_records
+from reid_plugins.storage.schema import among, templates
+from reid_plugins.workflows.identify import Identifier
 
 TEMPLATES = int(os.environ.get("REID_TEMPLATES", 1_000_000))
 _EACH, _WIDTH, _LOOKS = 4, 256, 2000
@@ -48,19 +50,19 @@ def fill(gallery: Gallery, rows) -> None:
     made_by, rng = {c.name: c.fingerprint for c in gallery.pipeline.cues}, np.random.default_rng(0)
     for batch in batched(rows, 2000):
         records = [
-            store.Record(
+            Record(
                 *(name, rng.bytes(16).hex(), camera, time.time(), "made", None),
                 {c: {"fingerprint": made_by[c]} | pack_template(t) for c, t in templates.items()},
             )
             for name, camera, templates in batch
         ]
         with gallery._database.writing() as connection:
-            store.add(connection, records)
+            add_records(connection, records)
 
 
 def sent(gallery: Gallery, vector: np.ndarray) -> TemplateSet:
     [cue] = [each for each in gallery.pipeline.cues if each.name == "clothing"]
-    return TemplateSet(templates={"clothing": SentTemplate.of(Template(vector), cue.fingerprint)})
+    return TemplateSet(templates={"clothing": TemplateData.of(Template(vector), cue.fingerprint)})
 
 
 @contextmanager
@@ -77,14 +79,13 @@ def _filled(location):
 def _top_ten(gallery: Gallery):
     """The product's shortlist, rescored from the stored templates. Gives row numbers."""
     [cue] = [each for each in gallery.pipeline.cues if each.name == "clothing"]
-    shortlists, table = Shortlists(gallery._database), store.templates
+    backend, table = gallery._database.backend, templates
 
     def search(queries: np.ndarray) -> list[np.ndarray]:
         with gallery._database.reading() as connection:
-            asked = store.Templates(map(Template, queries))
-            [kind] = store.current_kinds(connection, [cue])
-            lists = shortlists.nearest(connection, kind, cue.cue, asked, 20, False)
-            own = store.among(table.c.observation_id, np.concatenate(lists))
+            [kind] = current_kinds(connection, [cue])
+            lists = backend.nearest(connection, Query(kind, unit_rows(queries), 20, False))
+            own = among(table.c.observation_id, np.concatenate(lists))
             query = table.select().with_only_columns(table.c.observation_id, table.c.data)
             data = dict(connection.execute(query.where(own)).all())
         exact = (
@@ -163,8 +164,8 @@ def scans() -> None:
     import simsimd
     from usearch.index import MetricKind, search
 
-    from reid_plugins.gallery.index.scan import quantise
-    from reid_plugins.parallel import cores
+    from reid_plugins.host.parallel import cores
+    from reid_plugins.storage.index.scan import quantise
 
     codes = quantise(views(people(TEMPLATES, 1), 2))[0]
     kind = faiss.ScalarQuantizer.QT_8bit_direct_signed
@@ -204,7 +205,7 @@ def shortlists() -> None:
         with tempfile.TemporaryDirectory() as at, Gallery(Path(at, "g.db"), config) as gallery:
             fill(gallery, enrolled)
             show("gallery", observations=len(enrolled), people=len({e[0] for e in enrolled}))
-            finder = Finder(gallery._database, gallery.pipeline)
+            finder = Identifier(gallery._database, gallery.pipeline)
             for label, match in (("everyone", finder.whole().match), ("shortlists", finder.named)):
                 matches = [m for batch in batched(asked, 128) for m in match(batch, 1)]
                 first = np.array([m.candidates[0].identity for m in matches]) == truth

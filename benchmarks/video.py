@@ -26,7 +26,7 @@ from reid_plugins import (
     SensorSpec,
     hookimpl,
 )
-from reid_plugins.parallel import cores
+from reid_plugins.host.parallel import cores
 from tracks import scored, true_boxes, without_distractors
 
 
@@ -56,7 +56,7 @@ def _glue(video: Path) -> tuple[np.ndarray, float]:
     with warnings.catch_warnings(action="ignore"):
         import supervision
 
-    from reid_video.yolox import Yolox
+    from reid_detectors.yolox import Yolox
 
     start, rows, capture = time.perf_counter(), [], cv2.VideoCapture(video)
     detector, embedder = Yolox(), on_all_cores(osnet())

@@ -11,9 +11,9 @@ import typer
 
 import reid_plugins
 from reid_plugins.cli.main import build_app
-from reid_plugins.gallery.journal import Journal
-from reid_plugins.gallery.reviews import Reviews
-from reid_plugins.gallery.tokens import Tokens
+from reid_plugins.storage.journal import Journal
+from reid_plugins.storage.reviews import Reviews
+from reid_plugins.storage.tokens import Tokens
 
 MARK = "<!-- The rest is written by docs/generate.py. -->\n"
 _COMMON = {"--config", "--preset", "--json", "--help"}

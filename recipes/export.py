@@ -10,13 +10,11 @@ import onnxslim
 import torch
 from torch import nn
 
+from reid_clothing.training.augment import Size
+from reid_clothing.training.compact import compacted
+from reid_clothing.training.openvino import PICTURES
 from reid_plugins import write_private
-from reid_plugins.training import (
-    DEVICE,
-    PICTURES,
-    Size,
-    compacted,
-)
+from reid_plugins.training import DEVICE
 
 
 def export(

@@ -14,16 +14,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from reid_plugins import Image
-from reid_plugins.training import (
-    DEVICE,
-    SHORT_RUN,
-    Backbone,
+from reid_clothing.training.augment import (
     between,
     degrade,
     greyscale,
     occlude,
-    read_openvino,
     relight,
     resized,
     signs,
@@ -31,6 +26,9 @@ from reid_plugins.training import (
     warp,
     window,
 )
+from reid_clothing.training.openvino import read_openvino
+from reid_plugins import Image
+from reid_plugins.training import DEVICE, SHORT_RUN, Backbone
 
 from .export import export
 from .job import Job

@@ -10,8 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from reid_face.finder import CLOSE_LOOK, MIRRORED, SIDE
-from reid_plugins import Floats, Image
-from reid_plugins.contracts.training import Track
+from reid_plugins import Floats, Image, Track
 from reid_plugins.training import Session
 
 from .export import export

@@ -13,9 +13,10 @@ import onnx
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
+from reid_clothing.training.compact import compacted
+from reid_clothing.training.openvino import PICTURES
 from reid_face.finder import Finder
 from reid_plugins import Floats, read_image
-from reid_plugins.training import PICTURES, compacted
 
 _BLOCKS, _KEPT_SHARE, _EVERY = 6, 0.625, 200
 _WIDTHS = (14, 20, 32, 64, 128)

@@ -6,7 +6,8 @@ from pathlib import Path
 from torch import Tensor, nn
 from torch.nn import functional
 
-from reid_plugins.training import Backbone, read_openvino
+from reid_clothing.training.openvino import read_openvino
+from reid_plugins.training import Backbone
 
 TRUNK_CHANNELS = {2: 16, 4: 24, 8: 32, 16: 96, 32: 160}
 """By stride."""

@@ -16,8 +16,8 @@ from sklearn.linear_model import LogisticRegression
 
 from reid_body.boxes import BoxNetwork
 from reid_body.network import Window
+from reid_clothing.training.compact import compacted
 from reid_plugins import Floats, Image, overlaps, read_image
-from reid_plugins.training import compacted
 
 from .packing.coco import labelled_photos
 

@@ -1,6 +1,5 @@
 """The detector `people`: one network proposes boxes, and the body network checks them."""
 
-import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,12 +17,6 @@ _SCEPTICISM = 1.0
 _NEARBY, _UNMOVED = 0.1, 0.8
 
 
-@functools.cache
-def _networks() -> tuple[BoxNetwork, BodyNetwork]:
-    """Shared, since each source and each still picture gets a detector of its own."""
-    return BoxNetwork(), BodyNetwork()
-
-
 class People(Detector):
     interval = 0.24
 
@@ -32,7 +25,7 @@ class People(Detector):
             raise ConfigError(f"people:{argument}: give a working size of 64 to 4096 pixels")
         self._fixed = [int(argument)] if argument else None
         self._sizes, self._still = WorkingSizes(), StillPeople()
-        self._boxes, self._body = _networks()
+        self._boxes, self._body = BoxNetwork(), BodyNetwork()
         self._before = Detections(np.empty((0, 4)), np.empty(0))
 
     def detect(self, frame: Frame) -> Detections:

@@ -78,7 +78,7 @@ class Embedder:
         if shape[2] not in (None, height) or shape[3] not in (None, width):
             raise ConfigError(f"{self._path}: takes size {shape[2:]}, not {[height, width]}")
         self._size, self._input, self._is_fixed = (height, width), inputs[0].name, bool(shape[0])
-        on_cpu = options.providers[0] == "CPUExecutionProvider"
+        on_cpu = self._session.get_providers()[0] == "CPUExecutionProvider"
         self._batch = shape[0] or (_CPU_BATCH if on_cpu else _ACCELERATOR_BATCH)
         self._outputs = [
             outputs[0].name,

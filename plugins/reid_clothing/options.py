@@ -25,8 +25,10 @@ class ClothingOptions(Options):
     deviation: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = Field(
         (0.229, 0.224, 0.225), description="then divided by"
     )
-    providers: list[str] = Field(
-        ["CPUExecutionProvider"], min_length=1, description="where ONNX Runtime runs it"
+    providers: list[str] | None = Field(
+        None,
+        min_length=1,
+        description="where ONNX Runtime runs it, if not on the config's providers",
     )
 
     features: list[Choice] = Field(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, Self, TypeVar
 from weakref import WeakKeyDictionary
 
+import cachetools
 import numpy as np
 from pydantic import Field
 
@@ -74,7 +75,7 @@ class Face(Cue):
         self._learned: dict[int, Pixels] = {}
         self._forms: WeakKeyDictionary[Templates, dict[tuple[Pixels, str], list[Floats]]]
         self._forms = WeakKeyDictionary()
-        self._recent: dict[tuple[int, bytes], Pixels] = {}
+        self._recent = cachetools.LRUCache[tuple[int, bytes], Pixels](_RECENT)
 
     @property
     def is_vector(self) -> bool:
@@ -131,10 +132,8 @@ class Face(Cue):
         faces, people = faces[:count], people[:count]
         owners = np.unique(people, return_inverse=True)[1]
         key = size, hashlib.sha256(faces.tobytes() + owners.tobytes()).digest()
-        matcher = self._recent.pop(key, None) or MATCHERS[self._matcher](faces, people, size)
-        self._recent[key] = matcher
-        for old in list(self._recent)[:-_RECENT]:
-            self._recent.pop(old, None)
+        if not (matcher := self._recent.get(key)):
+            matcher = self._recent[key] = MATCHERS[self._matcher](faces, people, size)
         return matcher
 
     def draw(self, observation: Observation) -> Image | None:

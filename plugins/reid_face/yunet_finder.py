@@ -1,5 +1,6 @@
-"""Finding faces with YuNet, for those who use no shipped weights."""
+"""Finds faces with YuNet (Wu, Peng and Yu, 2023), for those who use no shipped weights."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,15 +9,21 @@ from typing import Any
 import cv2
 import numpy as np
 
-from reid_plugins import Floats, Image, Landmarks
+from reid_plugins import ConfigError, Floats, Image, Landmarks
 
 from .alignment import Found
-from .yunet import YuNet
+
+_SURE = 0.6
 
 
 class YuNetFinder:
     def __init__(self, path: Path) -> None:
-        self._yunet = YuNet(path)
+        # OpenCV runs it: ONNX Runtime would hold it to the 640 × 640 that its file declares.
+        self._path, self._by_thread = path, threading.local()
+        try:
+            self._faces(np.zeros((32, 32, 3), np.uint8))
+        except cv2.error:
+            raise ConfigError(f"{path}: not a YuNet model") from None
 
     def in_crops(self, crops: Sequence[tuple[Image, Landmarks | None]]) -> list[Found | None]:
         # On a small face, landmarks a pixel astray spoil the framing.
@@ -36,11 +43,24 @@ class YuNetFinder:
             rows, columns = (max(1, round(side * scale)) for side in picture.shape[:2])
             method = cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA
             resized.append(cv2.resize(picture, (columns, rows), interpolation=method))
-        found = zip(pictures, resized, self._yunet(resized), strict=True)
+        found = zip(pictures, resized, map(self._faces, resized), strict=True)
         return [
             Found(picture, _own_face(faces, seen.shape[1]) / scale) if len(faces) else None
             for (picture, scale), seen, faces in found
         ]
+
+    def _faces(self, picture: Image) -> Floats:
+        """A row for each face: left, top, width, height, five landmarks, and the score."""
+        # A detector is not thread-safe, and is slow to change its input size.
+        detectors = vars(self._by_thread)
+        rows, columns = (-(-side // 32) * 32 for side in picture.shape[:2])
+        if not (detector := detectors.get(key := f"{rows} {columns}")):
+            detector = cv2.FaceDetectorYN.create(str(self._path), "", (columns, rows), _SURE)
+            detectors[key] = detector
+        padded = np.zeros((rows, columns, 3), np.uint8)
+        padded[: picture.shape[0], : picture.shape[1]] = picture[..., ::-1]
+        faces = detector.detect(padded)[1]
+        return np.empty((0, 15)) if faces is None else np.asarray(faces)
 
 
 def _head_of(crop: Image) -> tuple[Image, float]:

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from reid_clothing.training.figures import CANVAS, GREY
-from reid_plugins.training import (
-    DEVICE,
+from reid_clothing.training.augment import (
     between,
     degrade,
     greyscale,
@@ -20,6 +18,8 @@ from reid_plugins.training import (
     warp,
     window,
 )
+from reid_clothing.training.figures import CANVAS, GREY
+from reid_plugins.training import DEVICE
 
 from ..people import MaskKind, People
 from .network import SIZE

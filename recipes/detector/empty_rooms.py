@@ -11,15 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from reid_clothing.training.augment import between, greyscale, per_picture, sometimes
 from reid_plugins import InputError
-from reid_plugins.training import (
-    DEVICE,
-    between,
-    freeze_norms,
-    greyscale,
-    per_picture,
-    sometimes,
-)
+from reid_plugins.training import DEVICE, freeze_norms
 
 from .. import scenes
 from ..job import Job

@@ -10,8 +10,9 @@ import onnx
 from onnx import numpy_helper
 from onnxruntime import quantization
 
+from reid_clothing.training.compact import compacted
+from reid_clothing.training.openvino import PICTURES
 from reid_plugins import Floats, read_image
-from reid_plugins.training import PICTURES, compacted
 
 from ..packing.coco import PHOTOS
 

@@ -6,9 +6,7 @@ import cv2
 import torch
 from torch import Tensor
 
-from reid_clothing.training.figures import CANVAS, GREY
-from reid_plugins.training import (
-    DEVICE,
+from reid_clothing.training.augment import (
     between,
     degrade,
     feathered,
@@ -20,6 +18,8 @@ from reid_plugins.training import (
     warp,
     window,
 )
+from reid_clothing.training.figures import CANVAS, GREY
+from reid_plugins.training import DEVICE
 
 from ..people import People, draw
 from ..scenes import PERSON, UNSURE, Scenes

@@ -6,11 +6,9 @@ import numpy as np
 import safetensors.torch
 import torch
 
+from reid_clothing.training.augment import resized
 from reid_plugins import ConfigError, Floats, Image, import_extra
-from reid_plugins.training import (
-    DEVICE,
-    resized,
-)
+from reid_plugins.training import DEVICE
 
 from ..packs import stacked
 

@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import ConfigError
-from ..hints import As, Camera, Kind
+import reid_plugins as reid
+
+from ..contracts.errors import ConfigError
+from .hints import As, Camera, Kind
 from .matching import Rerank, Top, show_match
 from .run import GalleryRun, Run
 
@@ -29,15 +31,13 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure each cue, and their fusion, on labelled data."""
-    from ..evaluation import api
-    from ..gallery.roster import Roster
 
     calibration = None
     if gallery:
-        with Roster(gallery, create=False) as roster:
-            calibration = roster.calibration()
+        with reid.GalleryAdmin(gallery, create=False) as admin:
+            calibration = admin.calibration()
     with run.progress("Describing") as progress:
-        result = api.evaluate(
+        result = reid.evaluate(
             dataset,
             path,
             run.config,
@@ -89,9 +89,8 @@ def fuse(
     top: Top = 5,
 ) -> None:
     """Fuse partial scores, from `evaluate --scores` or from other systems. Higher is more alike."""
-    from ..evaluation import fusing
 
-    fused = fusing.fuse(files, run.config, top=top, host=run.host)
+    fused = reid.fuse(files, run.config, top=top, host=run.host)
     if not figures:
         for match in fused.matches:
             show_match(run, match)
@@ -137,6 +136,11 @@ def calibrate(
         f"{done.people} people. Cllr on those held out: {done.cllr_before:.3f} before, "
         f"{done.cllr_after:.3f} after. {outcome}"
     )
+    text += (
+        f" What was learned in fitting is stored for: {', '.join(done.fitted)}."
+        if done.fitted
+        else ""
+    )
     table = [["cue", "separation", "reliability"], *rows]
     return run.result(asdict(done) | {"stored": done.stored}, text, table)
 
@@ -161,9 +165,8 @@ def train(
     ] = None,
 ) -> None:
     """Fine-tune a cue's network on your own people (extra: train). A rerun carries on."""
-    from .. import trainer
 
-    done = trainer.train(
+    done = reid.train(
         path,
         out,
         cue=cue,

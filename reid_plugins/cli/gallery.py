@@ -1,14 +1,17 @@
 """`reid gallery …`"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..errors import ConfigError
-from ..times import when
+import reid_plugins as reid
+
+from ..contracts.errors import ConfigError
+from ..io.names import clean_name
+from ..io.times import when
 from .run import GalleryRun
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
@@ -20,8 +23,8 @@ def _listed(values: Mapping[str, float]) -> str:
 
 def list_people(run: GalleryRun) -> None:
     """List everyone, with their templates."""
-    with run.roster() as roster:
-        people = roster.people()
+    with run.admin() as admin:
+        people = admin.people()
     rows = [
         [p.name, p.observations, _listed(p.templates), when(p.last_seen), when(p.expires) or "-"]
         for p in people
@@ -40,26 +43,35 @@ def show(
     pictures: Annotated[Path | None, typer.Option(help="Write thumbnails to this folder.")] = None,
 ) -> None:
     """List one person's observations."""
-    from ..io.output_checks import check_outputs
-    from ..io.outputs import write_private
-    from ..reading.images import encode_png
 
-    with run.roster() as roster:
-        sightings = roster.sightings(name)
-        files = {each.id: pictures / f"{each.id}.png" for each in sightings} if pictures else {}
-        check_outputs((file, "PNG") for file in files.values())
-        for id_, file in files.items():
-            if (picture := roster.picture(id_)) is not None:
-                write_private(file, encode_png(picture))
+    with run.admin() as admin:
+        sightings = admin.sightings(name)
+        write_pictures(admin, sightings, pictures)
     rows = [[s.id, when(s.time), s.camera or "-", s.source, _listed(s.quality)] for s in sightings]
     data = {"name": name, "observations": [asdict(s) | {"time": when(s.time)} for s in sightings]}
     run.result(data, name, [["id", "time", "camera", "source", "quality"], *rows])
 
 
+def write_pictures(
+    gallery: "reid.GalleryAdmin",
+    sightings: "Sequence[reid.Sighting]",
+    folder: Path | None,
+    *inputs: str,
+) -> dict[int, str]:
+    """Write the thumbnail of each sighting that has one, and give the files by sighting."""
+    files, written = {each.id: folder / f"{each.id}.png" for each in sightings if folder}, {}
+    reid.check_outputs([(file, "PNG") for file in files.values()], inputs)
+    for id_, file in files.items():
+        if (picture := gallery.picture(id_)) is not None:
+            reid.write_private(file, reid.encode_png(picture))
+            written[id_] = str(file)
+    return written
+
+
 def rename(run: GalleryRun, name: str, new_name: str) -> None:
     """Give a person another name."""
-    with run.roster() as roster:
-        roster.rename(name, new_name)
+    with run.admin() as admin:
+        admin.rename(name, new_name)
     run.result({"renamed": name, "to": new_name}, f"Renamed {name} to {new_name}.")
 
 
@@ -70,10 +82,9 @@ def merge(
     yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
 ) -> None:
     """Give all of NAME's observations to INTO, and drop the name NAME, unless INTO is anonymous."""
-    from ..gallery.names import clean_name
 
-    with run.roster() as roster:
-        if roster.merge(name, into) != clean_name(into):
+    with run.admin() as admin:
+        if admin.merge(name, into) != clean_name(into):
             name, into = into, name
     run.result({"merged": name, "into": into}, f"Merged {name} into {into}.")
 
@@ -85,22 +96,22 @@ def split(
     sightings: Annotated[list[int], typer.Argument(help="Ids, as `gallery show` lists them.")],
 ) -> None:
     """Make a new person, NEW_NAME, of some of NAME's observations."""
-    with run.roster() as roster:
-        roster.split(name, sightings, new_name)
+    with run.admin() as admin:
+        admin.split(name, sightings, new_name)
     text = f"Moved {len(set(sightings))} observation(s) from {name} to {new_name}."
     run.result({"split": name, "into": new_name}, text)
 
 
 def forget(run: GalleryRun, names: list[str], yes: Yes = False) -> None:
     """Erase people, and the anonymous ids that may be them: names, templates and pictures."""
-    with run.roster() as roster:
-        has_anonymous = bool(roster.people(containing="anonymous-", limit=1))
+    with run.admin() as admin:
+        has_anonymous = bool(admin.people(containing="anonymous-", limit=1))
     # Cues are loaded only to compare with anonymous ids.
-    with run.gallery() if has_anonymous else run.roster() as roster:
+    with run.gallery() if has_anonymous else run.admin() as admin:
         if not yes:
-            due = roster.forget(*names, dry_run=True)
+            due = admin.forget(*names, dry_run=True)
             run.confirm(f"Erase {', '.join(names)} for good ({due})?", yes)
-        erasure = roster.forget(*names)
+        erasure = admin.forget(*names)
     data = {"forgotten": names, "observations": erasure.observations}
     data |= {"anonymous": erasure.anonymous} if erasure.anonymous else {}
     run.result(data, f"Forgot {', '.join(names)}: erased {erasure}.")
@@ -120,22 +131,22 @@ def prune(
     ] = False,
 ) -> None:
     """Erase old observations, and people left with none."""
-    from ..config import parse_erasing_duration
+    from ..host.config import parse_erasing_duration
 
     age = run.config.retention if older_than is None else parse_erasing_duration(older_than)
     if age is None:
         raise ConfigError("say how old with --older-than, or set retention in the config")
-    with run.roster() as roster:
-        if (due := roster.older(age)).observations:
+    with run.admin() as admin:
+        if (due := admin.older(age)).observations:
             run.confirm(f"Erase for good: {due}?", yes or routine)
-        count = roster.prune(age, routine=routine) if due.observations or routine else 0
+        count = admin.prune(age, routine=routine) if due.observations or routine else 0
     run.result({"erased": count}, f"Erased {replace(due, observations=count)}.")
 
 
 def export(run: GalleryRun, file: Path) -> None:
     """Write the whole gallery to a new file: a backup, safe to take while it is in use."""
-    with run.roster() as roster:
-        count = roster.export(file)
+    with run.admin() as admin:
+        count = admin.export(file)
     run.result({"exported": count}, f"Exported {count} observation(s) to {file}.")
 
 

@@ -6,16 +6,18 @@ import gc
 import inspect
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ..errors import ConfigError, ReidError, explain
-from ..host import Host
+from ..contracts.errors import ConfigError, ReidError, explain
+from ..host.plugins import Host
+from ..io.hints import Hints
 from . import evaluating, gallery, matching, models, plugins, serving, watching
+from .hints import hints_of
 from .run import GalleryRun, Run, printable
 from .streams import forgiving
 
@@ -49,22 +51,25 @@ _GROUPS = {
 }
 
 
-def build_app(host: Host) -> typer.Typer:
+_OWN_COMMANDS: dict[str, Any] = {
+    name: command
+    for module in (matching, watching, evaluating, serving, gallery, plugins, models)
+    for name, command in module.COMMANDS.items()
+}
+_EPILOG = "`reid plugins list` also shows the commands of plugins that were installed separately."
+
+
+def build_app(host: Host, words: Sequence[str] = ()) -> typer.Typer:
+    """The application. If `words` start with a command, no other command's plugin is loaded."""
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
-    app.callback()(_root)
-    commands: dict[str, Any] = {
-        **matching.COMMANDS,
-        **watching.COMMANDS,
-        **evaluating.COMMANDS,
-        **serving.COMMANDS,
-        **gallery.COMMANDS,
-        **plugins.COMMANDS,
-        **models.COMMANDS,
-    }
+    app.callback(epilog=_EPILOG)(_root)
+    names = list(dict.fromkeys([*_OWN_COMMANDS, *host.commands]))
     groups = {"": app}
-    for name in [*commands, *(name for name in host.commands if name not in commands)]:
+    for name in [name for name in names if _starts(words, name)] or names:
         try:
-            command = _with_common_options(commands.get(name) or host.commands.load(name), host)
+            command = _with_common_options(
+                _OWN_COMMANDS.get(name) or host.commands.load(name), host
+            )
         except ConfigError as error:
             logging.getLogger(__name__).warning("%s", error)
             continue
@@ -74,6 +79,10 @@ def build_app(host: Host) -> typer.Typer:
             app.add_typer(groups[group], name=group)
         groups[group].command(leaf)(command)
     return app
+
+
+def _starts(words: Sequence[str], command: str) -> bool:
+    return command.split() == list(words[: len(command.split())])
 
 
 def _show_version(wanted: bool) -> None:
@@ -92,9 +101,12 @@ def _root(
 
 
 def _with_common_options(function: Callable[..., None], host: Host) -> Callable[..., None]:
-    first, *own = inspect.signature(function, eval_str=True).parameters.values() or [None]
-    if first is None or first.annotation not in (Run, GalleryRun):
+    own = list(inspect.signature(function, eval_str=True).parameters.values())
+    if not own or (first := own.pop(0)).annotation not in (Run, GalleryRun):
         raise ConfigError(f"command '{function.__name__}' must take a Run as its first parameter")
+    hinted = next((each.name for each in own if each.annotation is Hints), None)
+    hints = list(inspect.signature(hints_of).parameters.values()) if hinted else []
+    own = [each for each in own if each.name != hinted] + hints
     common = [
         inspect.Parameter(
             name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
@@ -109,6 +121,8 @@ def _with_common_options(function: Callable[..., None], host: Host) -> Callable[
         try:
             if run.config_file:
                 run.config  # noqa: B018 - a broken file is an error even where it is not needed
+            if hinted:
+                values[hinted] = hints_of(**{each.name: values.pop(each.name) for each in hints})
             function(run, **values)
         except (ReidError, OSError, MemoryError) as error:
             file = getattr(error, "filename", None)
@@ -134,4 +148,11 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s", handlers=[_Notices()])
-    build_app(Host())(prog_name="reid")
+    words, host = sys.argv[1:], Host(third_party=False)
+    # Help imports no third party's plugin, which may be slow or broken, unless it is about one.
+    is_about_ours = len(words) < 2 or any(
+        _starts(words, name) for name in (*_OWN_COMMANDS, *host.commands)
+    )
+    if not (is_about_ours and set(words[-1:]) <= {"--help", "--version"}):
+        host = Host()
+    build_app(host, words)(prog_name="reid")

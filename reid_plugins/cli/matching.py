@@ -9,9 +9,12 @@ from typing import Annotated
 
 import typer
 
-from ..errors import ConfigError, InputError
-from ..hints import As, BodyId, Camera, DetectorName, Family, Floor, Kind, Lens, Time, hints_of
-from ..scoring.result import Match
+import reid_plugins as reid
+
+from .. import Match
+from ..contracts.errors import ConfigError, InputError
+from ..io.hints import Hints, read_options
+from .hints import As, BodyId, Kind, hints_of
 from .run import GalleryRun, Run
 
 Top = Annotated[int, typer.Option(min=1, help="How many candidates to list.")]
@@ -29,15 +32,8 @@ Rerank = Annotated[
 def enroll(
     run: GalleryRun,
     paths: Annotated[list[str], typer.Argument(help="Folders of people, or one person's inputs.")],
+    hints: Hints,
     name: Annotated[str | None, typer.Option(help="All paths are this person's.")] = None,
-    camera: Camera = None,
-    time: Time = None,
-    body: BodyId = None,
-    kind: As = Kind.crop,
-    sensor: Family = None,
-    floor: Floor = None,
-    detector: DetectorName = None,
-    calibration: Lens = None,
     workers: Workers = None,
     ray: Ray = None,
 ) -> None:
@@ -45,7 +41,6 @@ def enroll(
 
     Without --name, each sub-folder is a person. A file is one observation; a folder, one sequence.
     """
-    hints = hints_of(camera, time, body, kind, sensor, floor, detector, calibration)
     if name is None and (files := [path for path in paths if not os.path.isdir(path)]):
         problem = (
             "is a file: say whose it is with --name" if os.path.exists(files[0]) else "is not there"
@@ -73,22 +68,13 @@ def enroll(
 def identify(
     run: GalleryRun,
     paths: Annotated[list[str], typer.Argument(help="Each file or folder is one probe.")],
+    hints: Hints,
     top: Top = 5,
     report: Annotated[Path | None, typer.Option(help="Write an HTML page with pictures.")] = None,
     rerank: Rerank = False,
-    camera: Camera = None,
-    time: Time = None,
-    body: BodyId = None,
-    kind: As = Kind.crop,
-    sensor: Family = None,
-    floor: Floor = None,
-    detector: DetectorName = None,
-    calibration: Lens = None,
 ) -> None:
     """Say who each probe is, and on what evidence."""
-    from ..gallery.api import read_options
 
-    hints = hints_of(camera, time, body, kind, sensor, floor, detector, calibration)
     with run.gallery() as gallery, run.progress("Identifying") as progress:
         options = read_options(hints)
         gallery.pipeline.reader.check_outputs([(report, "HTML")], paths, options)
@@ -96,14 +82,11 @@ def identify(
             paths, top=top, rerank=rerank, on_error=run.failed, progress=progress, **hints
         )
         if report:
-            from ..io.outputs import write_private
-            from ..reports.matches import match_page
-
             matches = list(matches)
             read = gallery.pipeline.reader.read_everyone
             people_in = functools.lru_cache(1)(lambda path: read(path, options, lambda error: None))
             seen = ((p, m) for m in matches for p in people_in(m.source) if p.body == m.body)
-            write_private(report, match_page(gallery, seen).encode())
+            reid.write_private(report, reid.match_page(gallery, seen).encode())
         for match in matches:
             show_match(run, match)
             if not run.has_reader:
@@ -113,26 +96,12 @@ def identify(
 def describe(
     run: Run,
     paths: Annotated[list[str], typer.Argument(help="Each file or folder is one observation.")],
-    camera: Camera = None,
-    time: Time = None,
-    body: BodyId = None,
-    kind: As = Kind.crop,
-    sensor: Family = None,
-    floor: Floor = None,
-    detector: DetectorName = None,
-    calibration: Lens = None,
+    hints: Hints,
 ) -> None:
     """Print a line of JSON with each input's templates, to post to `reid serve`."""
-    from ..gallery.api import read_options
-    from ..pipeline import Job, Pipeline
-
-    pipeline = Pipeline(run.config, host=run.host)
-    options = read_options(hints_of(camera, time, body, kind, sensor, floor, detector, calibration))
-    for item in pipeline.run([Job(path, options, None) for path in paths], run.failed):
-        try:
-            print(pipeline.template_set(item).model_dump_json(), flush=True)
-        except InputError as error:
-            run.failed(error)
+    pipeline = reid.Pipeline(run.config, host=run.host)
+    for templates in pipeline.describe_many(paths, read_options(hints), run.failed):
+        print(templates.model_dump_json(), flush=True)
         if not run.has_reader:
             break
 
@@ -170,18 +139,13 @@ def draw(
     """Draw what each cue sees: parts and features, the gait energy image, the face, the mesh."""
     from urllib.parse import quote
 
-    from ..gallery.api import read_options
-    from ..io.outputs import write_private
-    from ..pipeline import Pipeline
-    from ..reading.images import encode_png
-
-    pipeline, files = Pipeline(run.config, host=run.host), {}
+    pipeline, files = reid.Pipeline(run.config, host=run.host), {}
     paths = {cue: out / f"{quote(cue.name, safe='')}.png" for cue in pipeline.cues}
     pipeline.reader.check_outputs([(path, "PNG") for path in paths.values()], [source])
     observation = pipeline.observe(source, read_options(hints_of(body=body, kind=kind)))
     for cue, path in paths.items():
         if (picture := cue.draw(observation)) is not None:
-            write_private(path, encode_png(picture))
+            reid.write_private(path, reid.encode_png(picture))
             files[cue.name] = str(path)
     if not files:
         raise InputError(f"{observation.source}: no cue has anything to draw; try --preset sdalf")

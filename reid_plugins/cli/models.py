@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import ReidError
+from ..contracts.errors import ReidError
 from .run import Run
 
 

@@ -6,14 +6,15 @@ from typing import Annotated
 
 import typer
 
-from ..errors import ReidError, explain
+from ..contracts.errors import ReidError, explain
+from ..host.config import Config
 from .run import Run
 
 
 def list_plugins(run: Run) -> None:
-    """List the cues, sensors, data sets and fusion rules that are installed."""
+    """List what the installed plugins offer: cues, sensors, detectors, commands and more."""
     data = {
-        f"{registry.kind}s": [
+        registry.plural: [
             {"name": name, "plugin": registry.plugin_of[name], "description": spec.description}
             | (
                 {"default": spec.default, "presets": list(spec.presets)}
@@ -26,14 +27,14 @@ def list_plugins(run: Run) -> None:
     }
     rows = [
         [
-            kind[:-1],
+            registry.kind,
             each["name"],
             each["plugin"],
             each["description"],
             ", ".join(each.get("presets", ())),
         ]
-        for kind, specs in data.items()
-        for each in specs
+        for registry in run.host.registries
+        for each in data[registry.plural]
     ]
     rows += [["broken", "-", plugin, why, ""] for plugin, why in run.host.failures.items()]
     run.result(
@@ -69,7 +70,7 @@ def check(
 
 def init(run: Run, file: Annotated[Path, typer.Argument()] = Path("reid.yaml")) -> None:
     """Write a config with every setting explained."""
-    from ..config_template import commented_config
+    from ..host.config_template import commented_config
 
     text = commented_config(run.host, run.config)
     with file.open("x", encoding="utf-8") as output:
@@ -81,8 +82,7 @@ def init(run: Run, file: Annotated[Path, typer.Argument()] = Path("reid.yaml")) 
 
 def doctor(run: Run) -> None:
     """Say what is missing, and how to get it."""
-    from ..config import Config
-    from ..cues import activate
+    from ..host.cues import activate
 
     findings: dict[str, str | None] = {
         f"plugin {name}": why for name, why in run.host.failures.items()

@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ..errors import ReidError
-from ..host import Host
+import reid_plugins as reid
+
+from ..contracts.errors import ReidError
+from ..host.plugins import Host
 from .streams import is_read
 
 if TYPE_CHECKING:
-    from ..cluster import Cluster
-    from ..config import Config
-    from ..gallery.api import Gallery
-    from ..gallery.roster import Roster
+    pass
 
 
 def printable(text: str) -> str:
@@ -38,8 +37,8 @@ class Run:
     failures: int = 0
 
     @property
-    def config(self) -> "Config":
-        from ..config import load_config
+    def config(self) -> "reid.Config":
+        from ..host.config import load_config
 
         return load_config(self.config_file, self.preset)
 
@@ -90,12 +89,11 @@ class Run:
 
     def cluster(
         self, workers: int | None, ray: str | None
-    ) -> "AbstractContextManager[Cluster | None]":
+    ) -> "AbstractContextManager[reid.Cluster | None]":
         if not (workers or ray):
             return nullcontext()
-        from ..cluster import Cluster
 
-        return Cluster(workers, address=ray)
+        return reid.Cluster(workers, address=ray)
 
     def track(self, steps: range, label: str) -> Iterable[int]:
         with self.progress(label) as advance:
@@ -110,13 +108,12 @@ class GalleryRun(Run):
 
     location: str = ""
 
-    def gallery(self, create: bool = False) -> "Gallery":
-        from ..gallery.api import Gallery
+    def gallery(self, create: bool = False) -> "reid.Gallery":
 
         with ExitStack() as stack:
             # Most galleries need no upgrade, and so no bar.
             bar = functools.cache(lambda: stack.enter_context(self.progress("Upgrading")))
-            return Gallery(
+            return reid.Gallery(
                 self.location,
                 self.config,
                 host=self.host,
@@ -124,10 +121,9 @@ class GalleryRun(Run):
                 progress=lambda done, total: bar()(done, total),
             )
 
-    def roster(self, create: bool = False) -> "Roster":
-        from ..gallery.roster import Roster
+    def admin(self, create: bool = False) -> "reid.GalleryAdmin":
 
-        return Roster(self.location, create=create)
+        return reid.GalleryAdmin(self.location, create=create)
 
 
 def _print_table(rows: Sequence[Sequence[object]]) -> None:

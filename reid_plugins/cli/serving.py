@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from ..extras import import_extra
+from ..host.extras import import_extra
+from ..io.times import when
 from ..server.limits import Limits
-from ..times import when
 from .run import GalleryRun
 
 
@@ -57,17 +57,15 @@ def add(
     role: Annotated[Role, typer.Option(help="Only admin may change anything.")] = Role.read,
 ) -> None:
     """Make a token, and show it this once."""
-    with run.roster(create=True) as roster:
-        token = roster.tokens.add(name, role.value)
+    with run.admin(create=True) as admin:
+        token = admin.tokens.add(name, role.value)
     run.result({"name": name, "role": role, "token": token}, token)
 
 
 def list_tokens(run: GalleryRun) -> None:
     """List who holds a token."""
-    with run.roster() as roster:
-        rows = [
-            [each.name, each.role, when(each.made)] for each in roster.tokens.holders().values()
-        ]
+    with run.admin() as admin:
+        rows = [[each.name, each.role, when(each.made)] for each in admin.tokens.holders().values()]
     head = ["name", "role", "made"]
     run.result(
         [dict(zip(head, row, strict=True)) for row in rows], f"{len(rows)} token(s)", [head, *rows]
@@ -76,8 +74,8 @@ def list_tokens(run: GalleryRun) -> None:
 
 def revoke(run: GalleryRun, name: str) -> None:
     """Running services refuse it within a second."""
-    with run.roster() as roster:
-        roster.tokens.revoke(name)
+    with run.admin() as admin:
+        admin.tokens.revoke(name)
     run.result({"revoked": name}, f"Revoked {name}.")
 
 

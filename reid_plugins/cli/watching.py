@@ -8,19 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from ..errors import ConfigError, ReidError
-from ..hints import As, BodyId, Kind, Time, hints_of
-from ..times import when
+import reid_plugins as reid
+
+from ..contracts.errors import ConfigError, ReidError
+from ..io.times import when
+from .gallery import write_pictures
+from .hints import As, BodyId, Kind, Time, hints_of
 from .matching import Ray, Top, Workers
 from .run import GalleryRun
-
-if TYPE_CHECKING:
-    from ..tracking.detectors import Detectors
-    from ..watching.events import Event
 
 Each = list[str] | None
 
@@ -49,7 +48,6 @@ def watch(
 
     Give --camera, --time, --detector and --calibration once for all sources, or once for each.
     """
-    from ..watching.feeds import Feed
 
     def each(name: str, values: Each) -> list[Any]:
         if values and len(values) not in (1, len(sources)):
@@ -71,10 +69,10 @@ def watch(
         numbered(mot),
         numbered(render),
     ]
-    feeds = [Feed(*values) for values in zip(*columns, strict=True)]
+    feeds = [reid.Feed(*values) for values in zip(*columns, strict=True)]
     with run.cluster(workers, ray) as cluster, run.gallery(create=True) as gallery:
         if not detector:
-            _offer_a_model(run, gallery.pipeline.reader.detectors)
+            _offer_a_model(run, gallery.pipeline.reader)
         with _until_interrupted() as stop:
             for event in gallery.watch(
                 *feeds, tracks=tracks, stop=stop, on_error=run.failed, cluster=cluster
@@ -85,7 +83,8 @@ def watch(
                     stop.set()
 
 
-def _offer_a_model(run: GalleryRun, detectors: "Detectors") -> None:
+def _offer_a_model(run: GalleryRun, reader: "reid.Reader") -> None:
+    detectors = reader.detectors
     model = next((each.model for each in detectors.ranked()), None)
     if (
         model
@@ -125,8 +124,8 @@ def _until_interrupted() -> Iterator[threading.Event]:
         restore()
 
 
-def _line(event: "Event") -> str:
-    from ..cues import LACKING
+def _line(event: "reid.Event") -> str:
+    from ..host.cues import LACKING
 
     sureness = f" (probability {event.probability:.2f})" if event.probability else ""
     who = f"{event.identity}{sureness}" if event.identity else "nobody known"
@@ -155,15 +154,13 @@ def search(
     kind: As = Kind.crop,
 ) -> None:
     """List where and when a person was seen."""
-    from ..io.output_checks import Format, check_outputs
-    from ..io.outputs import write_private
-    from ..reading.images import encode_png
-    from ..reports.sightings import sightings_page
 
-    is_photo = os.path.exists(who)
-    with run.gallery() if is_photo else run.roster() as roster:
-        gallery: Any = roster
-        if is_photo:
+    from ..io.pages import render
+
+    seen: list[tuple[str, float | None, reid.Sighting]]
+    with run.gallery() if os.path.exists(who) else run.admin() as gallery:
+        if os.path.exists(who):
+            assert isinstance(gallery, reid.Gallery)
             found = gallery.search(who, top=top, **hints_of(time=time, body=body, kind=kind))
             seen = [(each.identity, each.evidence, sighting) for each, sighting in found.found]
             matched, reason, abstained = (
@@ -172,31 +169,25 @@ def search(
                 found.match.abstained,
             )
         else:
-            seen = [(who, None, sighting) for sighting in roster.sightings(who)]
+            seen = [(who, None, sighting) for sighting in gallery.sightings(who)]
             matched, reason, abstained = who, None, {}
-        files = {s.id: pictures / f"{s.id}.png" for *_, s in seen} if pictures else {}
-        outputs: list[tuple[Path | None, Format]] = [(each, "PNG") for each in files.values()]
-        check_outputs([*outputs, (report, "HTML")], [who, run.config_file])
-        rows, images = [], []
-        for identity, evidence, sighting in seen:
-            images.append(roster.picture(sighting) if pictures or report else None)
-            file = None
-            if pictures and images[-1] is not None:
-                write_private(file := files[sighting.id], encode_png(images[-1]))
-            extra = {
-                "time": when(sighting.time),
-                "picture": file and str(file),
+        reid.check_outputs([(report, "HTML")], [who, run.config_file])
+        files = write_pictures(gallery, [each for *_, each in seen], pictures, who)
+        rows = [
+            {"identity": identity, "match": identity == matched, "evidence": evidence}
+            | asdict(each)
+            | {
+                "time": when(each.time),
+                "picture": files.get(each.id),
                 "reason": reason,
                 "abstained": abstained,
             }
-            rows.append(
-                {"identity": identity, "match": identity == matched, "evidence": evidence}
-                | asdict(sighting)
-                | extra
-            )
-    title = f"{len(rows)} sighting(s)" + (f". No match: {reason}" if reason else "")
-    if report:
-        write_private(report, sightings_page(title, zip(rows, images, strict=True)).encode())
+            for identity, evidence, each in seen
+        ]
+        title = f"{len(rows)} sighting(s)" + (f". No match: {reason}" if reason else "")
+        if report:
+            shown = zip(rows, (gallery.picture(each) for *_, each in seen), strict=True)
+            reid.write_private(report, render("sightings.html", title=title, seen=shown).encode())
     if run.as_json:
         for row in rows:
             run.result(row)
@@ -204,19 +195,14 @@ def search(
             run.notice(title)
         return
     keys = ["identity", "match", "evidence", "camera", "time", "seconds", "source", "picture"]
-    cells = [
-        [
-            "-"
-            if row[k] is None
-            else f"{row[k]:.1f}"
-            if isinstance(row[k], float)
-            else {True: "yes", False: "no"}.get(row[k], row[k])
-            for k in keys
-        ]
-        for row in rows
-    ]
-    run.result(None, title, [keys, *cells])
+    run.result(None, title, [keys, *([_cell(row[key]) for key in keys] for row in rows)])
     run.result(None, "".join(f"  no {cue}: {why}\n" for cue, why in abstained.items()))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "-" if value is None else f"{value:.1f}" if isinstance(value, float) else value
 
 
 COMMANDS = {"watch": watch, "search": search}

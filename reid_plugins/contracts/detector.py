@@ -1,5 +1,6 @@
 """The detector: finds people in an ordinary picture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -15,6 +16,14 @@ class Detections:
     """From 0.5 a box can start a track; under it, a box can only carry one on."""
     foreground: Mask | None = None
     """The whole picture, at any scale. Without it, the host makes its own masks."""
+    ids: Sequence[str] | None = None
+    """A track id for each box, from a detector that follows people itself. No tracker then runs."""
+    masks: Sequence[Mask] = ()
+    """From a depth detector: the person's pixels in each box, which is in the depth image."""
+    visible: Sequence[float] = ()
+    """From a depth detector: the share of each person that is neither hidden nor cut off."""
+    floor: Floats | None = None
+    """From a depth detector: the floor plane, as in `Observation.floor`."""
 
 
 class Detector:

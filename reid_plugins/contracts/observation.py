@@ -3,16 +3,17 @@
 import copy
 import hashlib
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from ..errors import ConfigError, InputError, unknown_name
 from .arrays import Floats, Image, Mask, frozen
-from .lens import DepthView
+from .errors import InputError
+from .geometry import DepthView
 from .skeleton import Skeleton
 
 MODALITIES = (
@@ -52,6 +53,8 @@ class Observation:
     """Frames × 2 × 3: directions from a calibrated camera to the soles and to the crown."""
     floor: Floats | None = None
     """(a, b, c, d): a point is ax + by + cz + d metres above the floor."""
+    extras: Mapping[str, Sequence[NDArray[Any]]] = field(default_factory=dict)
+    """Plugins' own modalities, by name: an array of numbers or text for each frame that has one."""
     camera: str | None = None
     time: float | None = None
     """Seconds since 1970, UTC."""
@@ -75,6 +78,7 @@ class Observation:
             "depths": tuple(self.depths),
             "sightlines": None if self.sightlines is None else _sightlines(self.sightlines),
             "floor": None if self.floor is None else unit_plane(self.floor),
+            "extras": {name: _arrays(name, values) for name, values in self.extras.items()},
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -89,9 +93,16 @@ class Observation:
     def has(self, need: str) -> bool:
         """Whether it holds a modality; `need` may offer a choice, as in "faces or crops"."""
         for name in need.split(" or "):
-            if (value := getattr(self, name)) is not None and len(value):
+            value = getattr(self, name) if name in MODALITIES else self.extras.get(name)
+            if value is not None and len(value):
                 return True
         return False
+
+    def with_modalities(self, values: Mapping[str, Any]) -> "Observation":
+        """A copy with these modalities replaced, whether built in or a plugin's."""
+        built_in = {name: value for name, value in values.items() if name in MODALITIES}
+        extras = {name: value for name, value in values.items() if name not in MODALITIES}
+        return replace(self, **built_in, extras={**self.extras, **extras})
 
     def stamped(self, camera: str | None, time: float | None, source: str) -> "Observation":
         """A copy that shares the arrays."""
@@ -114,19 +125,13 @@ class Observation:
         digest = hashlib.sha256()
         skeleton = [] if self.skeleton is None else [self.skeleton.positions]
         depths = [view.depth for view in self.depths]
-        for group in (self.crops, self.masks, self.faces, self.silhouettes, depths, skeleton):
+        groups = self.crops, self.masks, self.faces, self.silhouettes, depths, skeleton
+        for group in (*groups, *(self.extras[name] for name in sorted(self.extras))):
             digest.update(repr([array.shape for array in group]).encode())
             for array in group:
-                digest.update(array.data)
+                digest.update(array.tobytes())
         digest.update(repr([sorted(each.items()) for each in self.landmarks]).encode())
         return digest.hexdigest()[:32]
-
-
-def check_needs(needs: Iterable[str]) -> None:
-    for need in needs:
-        for modality in need.split(" or "):
-            if modality not in MODALITIES:
-                raise ConfigError(unknown_name("need", modality, MODALITIES))
 
 
 def _check_time(time: float | None) -> None:
@@ -149,6 +154,15 @@ def _mask(values: Mask, name: str) -> Mask:
     if mask.ndim != 2 or not mask.size:
         raise InputError(f"{name} must be a list of 2-D arrays, not of shape {mask.shape}")
     return frozen(mask if mask.dtype == bool else mask > np.nanmax(mask) / 2)
+
+
+def _arrays(name: str, values: Sequence[ArrayLike]) -> tuple[NDArray[Any], ...]:
+    arrays = () if isinstance(values, str) else tuple(map(frozen, values))
+    if isinstance(values, str) or any(each.dtype.hasobject for each in arrays):
+        raise InputError(
+            f"'{name}' must be a list of arrays of numbers or text, one for each frame"
+        )
+    return arrays
 
 
 def _landmarks(joints: Landmarks) -> Landmarks:

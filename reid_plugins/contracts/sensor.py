@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..errors import InputError
 from .arrays import Floats, Image, Mask
-from .lens import Intrinsics
+from .errors import InputError
+from .geometry import Intrinsics
 from .skeleton import FARTHEST
 
 ImageKind = Literal["crop", "face", "silhouette"]
@@ -68,11 +69,21 @@ class Body:
     positions: Floats = field(default_factory=lambda: np.empty((0, 3)))
     confidence: Floats | None = None
     mask: Mask | None = None
-    """In the depth image."""
+    """Their pixels in the depth image, if the sensor segments people."""
+    extras: Mapping[str, ArrayLike] = field(default_factory=dict)
+    """This person's values of plugins' modalities, by name."""
 
     def __post_init__(self) -> None:
         is_known = (abs(self.positions) < FARTHEST).all(axis=-1, keepdims=True)
         object.__setattr__(self, "positions", np.where(is_known, self.positions, np.nan))
+
+    def floor_under(self, floor: Floats | None) -> Floats | None:
+        """`floor`, unless the feet are far from it: a table top would give a wrong height."""
+        if floor is None:
+            return None
+        feet = [row for row, name in enumerate(self.joints) if name.startswith(("ankle", "foot"))]
+        lowest = np.fmin.reduce(self.positions[feet] @ floor[:3] + floor[3], initial=np.nan)
+        return None if abs(lowest - 0.05) > 0.3 else floor
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -93,6 +104,8 @@ class Frame:
     """Against gravity, where there is an accelerometer."""
     started: float | None = None
     """When the recording began, in seconds since 1970, if it says."""
+    extras: Mapping[str, ArrayLike] = field(default_factory=dict)
+    """Values of plugins' modalities, by name. `ModalitySpec` says which person gets them."""
 
 
 class Sensor:

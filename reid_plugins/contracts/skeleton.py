@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
 from .arrays import Floats, frozen
+from .errors import InputError
 
 FARTHEST = 1e6
 """Some trackers mark a lost joint with a huge number. Millimetres stay under it, to be noticed."""

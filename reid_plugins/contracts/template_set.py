@@ -13,7 +13,7 @@ from .template import Template
 _Number = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
-class SentTemplate(Options):
+class TemplateData(Options):
     fingerprint: str = Field(max_length=64)
     """Of the cue, options and weights that made it."""
     data: list[_Number] = Field(min_length=1, max_length=1_000_000, fail_fast=True)
@@ -40,7 +40,7 @@ class SentTemplate(Options):
 class TemplateSet(Options):
     """`Pipeline.describe` makes one, and a gallery takes it wherever it takes a picture."""
 
-    templates: dict[str, SentTemplate] = Field(min_length=1, max_length=64)
+    templates: dict[str, TemplateData] = Field(min_length=1, max_length=64)
     """By the cue's name."""
     camera: str | None = Field(default=None, pattern=r"^[^\x00-\x1f\x7f]{1,200}$")
     time: float | None = Field(default=None, ge=0, lt=1e11)
@@ -49,6 +49,6 @@ class TemplateSet(Options):
 
     def digest(self) -> str:
         digest = hashlib.sha256()
-        for name, sent in sorted(self.templates.items()):
-            digest.update(name.encode(errors="replace") + np.array(sent.data, "<f4").tobytes())
+        for name, received in sorted(self.templates.items()):
+            digest.update(name.encode(errors="replace") + np.array(received.data, "<f4").tobytes())
         return digest.hexdigest()[:32]

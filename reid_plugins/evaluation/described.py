@@ -6,14 +6,15 @@ from typing import Self
 import numpy as np
 
 from ..contracts.dataset import Dataset
+from ..contracts.errors import OnError, raise_error
 from ..contracts.sensor import ReadOptions
 from ..contracts.template import Template
-from ..parallel import batched
-from ..pipeline import Job, OnError, Pipeline, Progress, raise_error
+from ..host.parallel import batched
+from ..perception.pipeline import Job, Pipeline, Progress
+from ..scoring.calibrating import SiteCalibration
 from ..scoring.entries import Entries, Probe
 from ..scoring.matcher import Matcher
 from ..scoring.scorer import Scorer
-from ..scoring.site import SiteCalibration
 
 _PAIRS_A_BATCH = 2_000_000
 
@@ -73,10 +74,10 @@ class DescribedSet:
         gallery: Sequence[int],
         site: SiteCalibration,
         train: Sequence[int] = (),
-        apart: bool = False,
+        per_sample: bool = False,
     ) -> tuple[Matcher, list[int]]:
         """Also a sample of each enrolled entry. `apart` enrolls every sample on its own."""
-        labels = np.arange(len(gallery)) if apart else self.people[list(gallery)]
+        labels = np.arange(len(gallery)) if per_sample else self.people[list(gallery)]
         _, first, entry = np.unique(labels, return_index=True, return_inverse=True)
         samples = [gallery[index] for index in first]
         names = [self.dataset.samples[index].person for index in samples]

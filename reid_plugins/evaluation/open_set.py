@@ -8,10 +8,10 @@ import numpy as np
 
 from ..contracts.arrays import Floats, Mask
 from ..contracts.dataset import Trial
+from ..scoring.calibrating import SiteCalibration
 from ..scoring.deciding import decide
-from ..scoring.site import SiteCalibration
 from .described import DescribedSet, in_batches
-from .statistics import cllr, interval, share_above
+from .metrics import cllr, interval, share_above
 
 CONFIDENT = 0.9
 _NON_MATCHES_A_PROBE = 50

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..contracts.arrays import Floats
 from ..contracts.dataset import Trial
+from ..contracts.errors import InputError
 from ..contracts.template import Template
-from ..errors import InputError
-from ..scoring.site import SiteCalibration
+from ..scoring.calibrating import SiteCalibration
 from .described import DescribedSet, in_batches
 from .metrics import Ranking, rank
 

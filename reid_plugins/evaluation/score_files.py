@@ -11,10 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..contracts.arrays import Floats
-from ..errors import InputError
+from ..contracts.errors import InputError
 from ..io.outputs import replacing
-from ..io.spreadsheets import ACTIVE, as_text, csv_writer
-from ..reading.tables import read_columns, to_numbers
+from ..io.tables import ACTIVE, as_text, csv_writer, read_columns, to_numbers
 from .described import DescribedSet
 from .ranking import OnScores
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
-from ..errors import ConfigError
-from .outputs import WRITER_MARK, FilePath, check_target, is_stream
+from ..contracts.errors import ConfigError
+from .files import FilePath
+from .outputs import WRITER_MARK, check_target, is_stream
 
 Format = Literal["CSV", "HTML", "PLY", "PNG", "SQLite", "video"]
 Outputs = Iterable[tuple[FilePath | None, Format]]

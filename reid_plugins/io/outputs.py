@@ -9,10 +9,10 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Self
 
-from ..errors import ConfigError, ReidError, explain
+from ..contracts.errors import ConfigError, ReidError, explain
+from .files import FilePath
 from .scratch import scratch_folder
 
-FilePath = str | os.PathLike[str]
 WRITER_MARK = "written by reid-plugins"
 """In the metadata of our pictures, videos, meshes and pages, so that a rerun may replace them."""
 
@@ -25,7 +25,7 @@ class Output:
         check_target(path)
         # A pipe or a device, such as /dev/stdout, is written to. A link is written through.
         self._file = None if is_stream(path) else Path(os.path.realpath(path))
-        with self.blamed():
+        with self.labelling_errors():
             if self._file:
                 self._file.parent.mkdir(parents=True, exist_ok=True)
             folder = self._stack.enter_context(scratch_folder(self._file and self._file.parent))
@@ -39,7 +39,7 @@ class Output:
 
     def keep(self) -> None:
         check_target(self.path)
-        with self.blamed():
+        with self.labelling_errors():
             with self.partial.open("r+b") as whole:
                 if not self._file:
                     with self.path.open("wb") as stream:
@@ -52,7 +52,7 @@ class Output:
         return None
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def labelling_errors(self) -> Iterator[None]:
         """Failures of the disk inside are this file's."""
         try:
             yield
@@ -63,7 +63,7 @@ class Output:
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """A path to write to, which becomes `path`, private to its owner, only if all goes well."""
-    with Output(path) as output, output.blamed():
+    with Output(path) as output, output.labelling_errors():
         yield output.partial
         output.keep()
 

@@ -7,13 +7,23 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from ..perception.trajectories import Row
-from ..times import when
-from .spreadsheets import as_text, csv_writer
+from .tables import as_text, csv_writer
+from .times import when
 
 _COLUMNS = "camera", "frame", "time", "track", "person", "x", "y", "w", "h"
 _Visit = tuple[float, int | None, bool]
+
+
+class Row(NamedTuple):
+    frame: int
+    number: int
+    """The track as a number, which a sensor's body ids need not be."""
+    track: str
+    time: float
+    box: tuple[float, ...]
+    """Left, top, width and height."""
 
 
 def _numbers(row: Row) -> list[str]:

@@ -4,48 +4,42 @@ import logging
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from typing import Any
 
-from ..config import Config
+import cachetools
+
 from ..contracts.annotator import Annotator
-from ..contracts.observation import Observation, check_needs
-from ..errors import ConfigError, explain
-from ..host import Host
+from ..contracts.errors import ConfigError, explain
+from ..contracts.observation import Observation
+from ..host.config import Config
+from ..host.parallel import isolated
+from ..host.plugins import Host
 
 log = logging.getLogger(__name__)
 
 
 class _ActiveAnnotator:
-    """Loads its model when first used. A failure on one observation stops no other."""
+    """An annotator that is built when first used, and whose failures are only logged."""
 
-    def __init__(self, name: str, factory: Any) -> None:
-        if not (isinstance(factory, type) and issubclass(factory, Annotator)):
+    def __init__(self, host: Host, config: Config, name: str) -> None:
+        self.name, self.factory, self._config = name, host.annotators.load(name), config
+        if not (isinstance(self.factory, type) and issubclass(self.factory, Annotator)):
             raise ConfigError(f"annotator '{name}' cannot load: it is not a subclass of Annotator")
-        check_needs((*factory.needs, *factory.gives))
-        self.name, self.factory = name, factory
-        self._annotator: Annotator | None = None
-        self._loading = threading.Lock()
-        self._running = nullcontext() if factory.thread_safe else threading.Lock()
+        host.check_needs((*self.factory.needs, *self.factory.gives))
+        self._built = cachetools.cached({}, condition=threading.Condition())(lambda: self.factory())
+        self._lock = nullcontext() if self.factory.thread_safe else threading.Lock()
 
-    def __call__(self, observations: Sequence[Observation]) -> list[Mapping[str, Any]]:
-        try:
-            with self._loading:
-                self._annotator = self._annotator or self.factory()
-            with self._running:
-                results = self._annotator.annotate(observations)
-            return [
-                {name: added[name] for name in self.factory.gives if name in added}
-                for _, added in zip(observations, results, strict=True)
-            ]
-        except (Exception, SystemExit) as error:
-            if len(observations) > 1:
-                return [self([each])[0] for each in observations]
-            self.report(observations[0], error)
-            return [{}]
+    def annotate(self, observations: Sequence[Observation]) -> list[Mapping[str, Any]]:
+        with self._lock, self._config.networks():
+            results = self._built().annotate(observations)
+        return [
+            {name: added[name] for name in self.factory.gives if name in added}
+            for _, added in zip(observations, results, strict=True)
+        ]
 
-    def report(self, observation: Observation, error: BaseException) -> None:
+    def failed(self, observation: Observation, error: BaseException) -> Mapping[str, Any]:
         log.warning("%s: annotator '%s' failed: %s", observation.source, self.name, explain(error))
+        return {}
 
 
 class Annotators:
@@ -60,7 +54,7 @@ class Annotators:
         self._annotators = []
         for name in names:
             try:
-                self._annotators.append(_ActiveAnnotator(name, host.annotators.load(name)))
+                self._annotators.append(_ActiveAnnotator(host, config, name))
             except ConfigError as error:
                 if config.annotators:
                     raise
@@ -88,14 +82,14 @@ def _supplied(
             # What it needs may itself come from another annotator.
             inputs = _supplied(new, kind.needs, [a for a in annotators if a is not annotator])
             ready = [index for index, each in enumerate(inputs) if all(map(each.has, kind.needs))]
-            made = annotator([inputs[index] for index in ready]) if ready else []
+            made = isolated(annotator.annotate, [inputs[i] for i in ready], annotator.failed)
             for index, added in zip(ready, made, strict=True):
                 new[index].annotations[kind] = added
         for row in rows:
             added = originals[row].annotations.get(kind, {})
             if lacking := {name: v for name, v in added.items() if not results[row].has(name)}:
                 try:
-                    results[row] = replace(results[row], **lacking)
+                    results[row] = results[row].with_modalities(lacking)
                 except Exception as error:
-                    annotator.report(results[row], error)
+                    annotator.failed(results[row], error)
     return results

@@ -3,24 +3,14 @@
 import heapq
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ..contracts.arrays import Floats
-from ..tracking.appearance import Appearance
-from ..tracking.tracker import LOST_SECONDS
+from ..contracts.tracker import LOST_SECONDS
+from ..io.tracks import Row
+from .appearance import Appearance
 
 # More than the frames of LOST_SECONDS, at any usual rate.
 _HELD_FRAMES = 1000
-
-
-class Row(NamedTuple):
-    frame: int
-    number: int
-    """The track as a number, which a sensor's body ids need not be."""
-    track: str
-    time: float
-    box: tuple[float, ...]
-    """Left, top, width and height."""
 
 
 class Trajectories:

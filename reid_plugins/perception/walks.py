@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..contracts.arrays import Floats
-from ..tracking.appearance import Outline
+from .appearance import Outline
 
 # Two strides, at a rate that still shows their phases.
 _SECONDS, _SHORTEST_INTERVAL, _LONGEST_GAP = 2.5, 0.06, 1.0
@@ -28,7 +28,7 @@ class _Stretch:
         return seconds * min(1, 0.1 + self.travel)
 
 
-class BestWalk:
+class WalkSelector:
     """The stretch of clear frames in which the person walks most."""
 
     def __init__(self) -> None:

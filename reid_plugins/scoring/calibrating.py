@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from pydantic import ConfigDict
 
 from ..contracts.arrays import Floats, Integers, Mask
 from ..contracts.calibrator import Calibration, Calibrator, Pairs
-from ..host import Host
+from ..contracts.options import Options
+from ..host.plugins import Host
 
 SMALLEST_COHORT = 8
 """An uncalibrated cue adds no evidence until this many people have its templates."""
@@ -16,7 +19,7 @@ _LARGEST_EXPONENT = 500
 
 
 @dataclass(frozen=True)
-class Partial:
+class CueEvidence:
     """One cue's view of probes × people; NaN in `score` where it has none."""
 
     score: Floats
@@ -25,14 +28,14 @@ class Partial:
     strength: Floats
     """How much the cue can say of such a pair, whatever it does say."""
 
-    def placed(self, rows: Integers, columns: Integers, shape: tuple[int, int]) -> "Partial":
+    def placed(self, rows: Integers, columns: Integers, shape: tuple[int, int]) -> "CueEvidence":
         """The same, among probes and people of whom it knows nothing."""
         if self.score.shape == shape:
             return self
         arrays = [np.full(shape, fill, float) for fill in (np.nan, np.nan, 0, 0)]
         for whole, part in zip(arrays, vars(self).values(), strict=True):
             whole[np.ix_(rows, columns)] = part
-        return Partial(*arrays)
+        return CueEvidence(*arrays)
 
 
 def freshness(age: Floats, lifetime: float) -> Floats:
@@ -40,14 +43,14 @@ def freshness(age: Floats, lifetime: float) -> Floats:
     return np.asarray((1 + (math.e**2 - 1) * np.nan_to_num(abs(age)) / lifetime) ** -0.5)
 
 
-def weigh(
+def to_evidence(
     host: Host,
     known: Calibration,
     scores: Floats,
     pairs: Pairs,
     fresh: Floats | float = 1,
     starts: Integers | None = None,
-) -> Partial:
+) -> CueEvidence:
     """Of probes × templates. `starts` gives each person's first template, if some have several."""
     if known.terms:
         ratios = host.calibrators.load(known.calibrator)().evidence(pairs, known.terms)
@@ -63,17 +66,17 @@ def weigh(
         counts = np.add.reduceat(is_known, starts, axis=1, dtype=int)
         gain = np.add.reduceat(gain, starts, axis=1) / counts.clip(1)
         parts = [np.fmax.reduceat(each, starts, axis=1) for each in parts]
-    return Partial(parts[0], parts[1], np.log1p(gain), np.nan_to_num(parts[2]))
+    return CueEvidence(parts[0], parts[1], np.log1p(gain), np.nan_to_num(parts[2]))
 
 
 def normal_evidence(known: Calibration, pairs: Pairs) -> Floats:
     """For genuine and impostor scores that are normal once their upper tail is drawn in."""
-    apart, z, power = known.separation * pairs.quality, pairs.standard, max(known.tail, 0.02)
+    separation, z, power = known.separation * pairs.quality, pairs.standard, max(known.tail, 0.02)
     drawn_in = np.minimum(z, 1) + (np.maximum(z, 1) ** power - 1) / power
-    return np.asarray(apart * (drawn_in - apart / 2))
+    return np.asarray(separation * (drawn_in - separation / 2))
 
 
-def cautious(impostors: Floats, genuine: Floats, is_alone: bool) -> Calibration:
+def unproven_calibration(impostors: Floats, genuine: Floats, is_alone: bool) -> Calibration:
     """For a cue that nobody has measured. `is_alone` if no calibrated cue stands beside it."""
     mean, deviation = float(impostors.mean()), max(float(impostors.std()), 1e-6)
     if len(genuine) >= SMALLEST_COHORT:
@@ -89,7 +92,7 @@ def cautious(impostors: Floats, genuine: Floats, is_alone: bool) -> Calibration:
     )
 
 
-def fitted(
+def fit_calibration(
     host: Host, name: str, scale: Calibration, pairs: Pairs, is_genuine: Mask, people: int
 ) -> Calibration:
     """By the calibrator `name`, from flat pairs of so many people that `scale` has normalised."""
@@ -103,3 +106,17 @@ def fitted(
     return scale.model_copy(
         update={"separation": round(own.separation, 3), "calibrator": name, "terms": terms}
     )
+
+
+class SiteCalibration(Options):
+    # Earlier releases also stored `apart`, which the cohort now gives.
+    model_config = ConfigDict(extra="ignore")
+
+    cues: dict[str, Calibration] = {}  # noqa: RUF012
+    """By fingerprint, so that it lapses when a cue's options or weights change."""
+    weights: dict[str, dict[str, float]] = {}  # noqa: RUF012
+    """By rule and fingerprint. Those under "evidence" weigh the evidence itself."""
+    camera_means: dict[str, dict[str, list[float]]] = {}  # noqa: RUF012
+    """By fingerprint and camera: the mean of many people's vectors."""
+    fitted: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    """What cues have learned in `fit`, by their fingerprint and options."""

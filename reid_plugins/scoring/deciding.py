@@ -5,8 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..config import Config
 from ..contracts.arrays import Floats
+from ..host.config import Config
 from .fusing import Fused
 from .result import Candidate, Decision, Match, Term
 
@@ -57,7 +57,7 @@ def decide(
     return "undecided", probability, reason + "."
 
 
-def answer(
+def to_match(
     source: str,
     names: Sequence[str],
     fused: Fused,

@@ -8,8 +8,8 @@ import numpy as np
 from ..contracts.arrays import Floats, Integers
 from ..contracts.cue import Cue
 from ..contracts.observation import Observation
-from ..contracts.template import Abstention, Scores, Template, Templates
-from ..cues import Description
+from ..contracts.template import Abstention, Template, Templates
+from ..host.cues import Description
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +76,3 @@ class Entries:
         if id(cue) not in self._fitted:
             self._fitted[id(cue)] = cue.fit(self.templates, self.people)
         return self._fitted[id(cue)]
-
-
-def checked_scores(cue: Cue, probes: Templates, gallery: Templates) -> Scores:
-    result = cue.compare(probes, gallery)
-    scores = result if isinstance(result, Scores) else Scores(result)
-    values = np.asarray(scores.values, np.float32)
-    if values.shape != (len(probes), len(gallery)) or np.isinf(values).any():
-        raise ValueError("compare must give a probes × gallery matrix of finite numbers or NaN")
-    return Scores(values, scores.support)

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..config import FusionConfig
 from ..contracts.arrays import Floats, Mask
 from ..contracts.rule import Partials, Rule
-from ..learners.weights import logistic_weights
-from .calibrating import Partial
+from ..host.config import FusionConfig
+from .calibrating import CueEvidence
+from .weights import logistic_weights
 
 _RIVALS = 20
 Correlations = Mapping[tuple[str, str], float]
@@ -47,7 +47,7 @@ class Fused:
     def __init__(
         self,
         shape: tuple[int, int],
-        partials: Mapping[str, Partial],
+        partials: Mapping[str, CueEvidence],
         weights: Mapping[str, float],
         correlations: Correlations,
     ) -> None:

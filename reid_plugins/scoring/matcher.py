@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..config import Config
 from ..contracts.arrays import Floats, Integers, Mask
+from ..contracts.errors import ConfigError, ReidError, explain
 from ..contracts.template import Template
-from ..errors import ConfigError, ReidError, explain
-from .calibrating import SMALLEST_COHORT, Partial, freshness, weigh
-from .deciding import answer
+from ..host.config import Config
+from .calibrating import SMALLEST_COHORT, CueEvidence, freshness, to_evidence
+from .deciding import to_match
 from .entries import Entries, Probe
 from .fusing import Fused
 from .result import Match
@@ -103,17 +103,17 @@ class Matcher:
         matches, ageless = [], None
         for row, probe in enumerate(probes):
             rest = row, order[row], top, self._silences(probe, row, fused, failures), config, people
-            match = answer(probe.source, self.names, fused, *rest)
+            match = to_match(probe.source, self.names, fused, *rest)
             if match.decision == "undecided" and (age := self._age(probe, order[row])):
                 ageless = ageless or self.fuse([replace(each, time=math.nan) for each in probes])
-                if answer(probe.source, self.names, ageless, *rest).identity:
+                if to_match(probe.source, self.names, ageless, *rest).identity:
                     match = replace(match, reason=age)
             matches.append(replace(match, body=probe.body, box=probe.box))
         return matches
 
     def _partial(
         self, name: str, probes: Entries, shape: tuple[int, int], reranked: bool
-    ) -> Partial:
+    ) -> CueEvidence:
         cue, gallery = self.scorer.cues[name], self.gallery[name]
         scores, lifetime = cue.compare(probes, gallery), cue.active.lifetime
         if reranked and (name, probes.templates[0]) in self._reranked:
@@ -124,7 +124,9 @@ class Matcher:
         fresh = freshness(times[:, None] - gallery.times, lifetime)
         columns, starts = np.unique(gallery.people, return_index=True)
         pairs = cue.pairs(probes, gallery, scores)
-        found = weigh(self._pipeline.host, cue.calibration, scores.values, pairs, fresh, starts)
+        found = to_evidence(
+            self._pipeline.host, cue.calibration, scores.values, pairs, fresh, starts
+        )
         return found.placed(probes.people, columns, shape)
 
     def _usable(

@@ -18,7 +18,7 @@ _SKIPPED, _FEWEST_TAKEN, _SHARE_TAKEN = 2, 2, 0.05
 _PEOPLE_AN_AXIS, _MOST_AXES, _WHITENED_PEOPLE = 8, 32, 320
 
 
-def trust(people: int) -> float:
+def shrinkage_weight(people: int) -> float:
     """The weight of a measurement on so many people: a few say more of them than of the site."""
     return people**2 / (people**2 + PEOPLE_FOR_A_MEAN**2)
 
@@ -85,7 +85,7 @@ def t_norm(standard: Floats, cohort: Floats) -> Floats:
     for size in np.unique(sizes[sizes >= _SKIPPED + _FEWEST_TAKEN]).tolist():
         ranks, expected = _highest_ranks(size)
         highest = ranked[sizes == size, ranks].mean(axis=1, keepdims=True)
-        excess[sizes == size] = trust(size) * (highest - expected)
+        excess[sizes == size] = shrinkage_weight(size) * (highest - expected)
     return np.asarray(standard - excess)
 
 
@@ -113,6 +113,6 @@ def _mean_of_people(entries: Entries) -> Floats:
 
 def _shrunk(entries: Entries, toward: Floats) -> tuple[Floats, float]:
     """Also the share of their mean that is not in it."""
-    if not (weight := trust(len(set(entries.people.tolist())))):
+    if not (weight := shrinkage_weight(len(set(entries.people.tolist())))):
         return toward, 1
     return weight * _mean_of_people(entries) + (1 - weight) * toward, 1 - weight

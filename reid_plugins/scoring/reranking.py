@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ..contracts.arrays import Floats, Integers
 from ..contracts.template import unit_rows
-from ..parallel import map_ahead
+from ..host.parallel import map_ahead
 
 _ROWS_A_TASK, _GROUP = 256, 32
 

@@ -9,15 +9,15 @@ import numpy as np
 
 from ..contracts.arrays import Floats, Integers
 from ..contracts.calibrator import Calibration, Pairs
+from ..contracts.errors import explain
 from ..contracts.template import Scores, Template, Templates
-from ..cues import ActiveCue
-from ..errors import explain
-from ..pipeline import Pipeline
-from .calibrating import SMALLEST_COHORT, cautious
-from .entries import Entries, Probe, checked_scores
+from ..host.cues import ActiveCue, checked_scores
+from ..perception.pipeline import Pipeline
+from .calibrating import SMALLEST_COHORT, SiteCalibration, unproven_calibration
+from .entries import Entries, Probe
+from .fitted import restored
 from .fusing import correlation
-from .normalising import CameraMeans, Centred, means_by_camera, t_norm, trust
-from .site import SiteCalibration
+from .normalising import CameraMeans, Centred, means_by_camera, shrinkage_weight, t_norm
 
 log = logging.getLogger(__name__)
 _COHORT_PEOPLE, _PAIRED_PEOPLE, _FIT_TEMPLATES = 256, 128, 5000
@@ -46,7 +46,10 @@ class CueScorer:
             means = {**means_by_camera(training), **means}
         if training is None and adapts:
             training = seen.take(np.arange(min(len(seen), _FIT_TEMPLATES)))
-        self.cue = training.fitted(active.cue) if training else active.cue
+        if site.fitted and (state := site.fitted.get(active.fit_key)):
+            self.cue = restored(active.cue, state)
+        else:
+            self.cue = training.fitted(active.cue) if training else active.cue
         if adapts and self.cue.is_vector:
             self._means = CameraMeans(seen, passing or seen, means)
         self._centred = WeakKeyDictionary[Entries, Centred]()
@@ -68,7 +71,7 @@ class CueScorer:
         if len(self.cohort) < SMALLEST_COHORT or not len(impostors):
             return
         if self.known:
-            shipped, weight = self.known.deviation, trust(len(self.cohort))
+            shipped, weight = self.known.deviation, shrinkage_weight(len(self.cohort))
             measured = max(shipped + weight * (float(impostors.std()) - shipped), 1e-6)
             deviation = min(
                 max(shipped, measured / _SPREAD_TOLERANCE), measured * _SPREAD_TOLERANCE
@@ -80,7 +83,7 @@ class CueScorer:
         later = later[np.unique(people[later], return_index=True)[1]][:_PAIRED_PEOPLE]
         repeats = (self._seen.take(later), self._seen.take(later - 1))
         genuine = self.compare(*repeats).values.diagonal() if len(later) else np.empty(0)
-        self.calibration = cautious(impostors, genuine[np.isfinite(genuine)], is_alone)
+        self.calibration = unproven_calibration(impostors, genuine[np.isfinite(genuine)], is_alone)
 
     def centred(self, entries: Entries) -> Centred:
         """Of a vector cue, as they are compared."""

@@ -17,11 +17,11 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
-from ..errors import GalleryError, NotFoundError, ReidError, StoreError, explain
-from ..gallery.api import Gallery
-from . import following, matching, people
+from ..api import Gallery
+from ..contracts.errors import GalleryError, NotFoundError, ReidError, StoreError, explain
+from . import events, matching, people
+from .access import AccessControl, unavailable
 from .context import Service
-from .gate import Gate, unavailable
 from .limits import Limits
 
 log = logging.getLogger(__name__)
@@ -55,12 +55,14 @@ def create_app(gallery: Gallery, limits: Limits | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    app.add_middleware(Gate, tokens=gallery.tokens, limits=service.limits, metrics=service.metrics)
+    app.add_middleware(
+        AccessControl, tokens=gallery.tokens, limits=service.limits, metrics=service.metrics
+    )
     for kind in (ReidError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
     # The gate checks the token; this only tells OpenAPI of it.
     bearer = [Depends(HTTPBearer(auto_error=False))]
-    for router in (matching.router, people.router, following.router):
+    for router in (matching.router, people.router, events.router):
         app.include_router(router, dependencies=bearer)
     app.mount("/static", StaticFiles(directory=_STATIC), "static")
 

@@ -10,10 +10,9 @@ from typing import Annotated, Any
 from fastapi import Depends, HTTPException, Path, Request
 from pydantic import BeforeValidator, Field
 
-from ..gallery.api import Gallery
-from ..gallery.names import clean_name
-from ..gallery.tokens import Holder
-from ..parallel import cores
+from ..api import Gallery, Holder
+from ..host.parallel import cores
+from ..io.names import clean_name
 from .limits import Limits
 from .metrics import Metrics
 

@@ -10,19 +10,17 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Form, Query, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
+from .. import Enrollment, Match
 from ..contracts.dataset import Source
+from ..contracts.errors import InputError, raise_error
 from ..contracts.observation import Observation
+from ..contracts.sensor import ImageKind
 from ..contracts.template_set import TemplateSet
-from ..errors import InputError
-from ..gallery.api import Hints, read_options
-from ..gallery.enrolling import Enrollment
-from ..gallery.names import clean_name
-from ..hints import Kind, hints_of
-from ..pipeline import raise_error
-from ..reading.folders import file_of
-from ..reading.images import thumbnail
-from ..scoring.result import Match
-from ..times import when
+from ..io.files import file_of
+from ..io.hints import Hints, read_options
+from ..io.images import thumbnail
+from ..io.names import clean_name
+from ..io.times import when
 from .context import Call, Text, take_turn
 from .people import Seen
 from .uploads import received, without_folder
@@ -38,12 +36,18 @@ class Upload(BaseModel):
     files: list[UploadFile] = Field(min_length=1, description="Pictures, a clip or a recording.")
     camera: Text | None = None
     time: Text | None = Field(default=None, description="ISO 8601 or Unix seconds.")
-    kind: Kind = Kind.crop
+    kind: ImageKind = "crop"
     body: Text | None = Field(default=None, description="Which person, if there are several.")
 
     def hints(self, call: Call) -> Hints:
-        given = hints_of(self.camera or None, self.time or None, self.body or None, self.kind)
-        return given | {"most_frames": call.service.limits.frames}
+        camera, time, body = self.camera or None, self.time or None, self.body or None
+        return Hints(
+            camera=camera,
+            time=time,
+            body=body,
+            kind=self.kind,
+            most_frames=call.service.limits.frames,
+        )
 
 
 class EnrollUpload(Upload):
@@ -130,26 +134,26 @@ def search(
 
 
 @router.post("/templates/enroll")
-def enroll_templates(call: Call, sent: EnrollTemplates) -> Enrolled:
+def enroll_templates(call: Call, received: EnrollTemplates) -> Enrolled:
     """The body is a line of `reid describe`, with a name added."""
-    return _enroll(call, sent.name, [sent], {})
+    return _enroll(call, received.name, [received], {})
 
 
 @router.post("/templates/identify")
 def identify_templates(
     call: Call,
-    sent: TemplateSet,
+    received: TemplateSet,
     top: Top = 5,
     review: Annotated[bool, Query(description=_REVIEW)] = False,
 ) -> Answer:
     """The body is a line of `reid describe`."""
-    return _identify(call, sent, top, review, {})
+    return _identify(call, received, top, review, {})
 
 
 @router.post("/templates/search")
-def search_templates(call: Call, sent: TemplateSet, top: Top = 5) -> Searched:
+def search_templates(call: Call, received: TemplateSet, top: Top = 5) -> Searched:
     """The body is a line of `reid describe`."""
-    return _search(call, sent, top, {})
+    return _search(call, received, top, {})
 
 
 def _enroll(call: Call, name: str, sources: Sequence[Source], hints: Hints) -> Enrolled:

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
+from .. import Candidate
 from ..contracts.arrays import Image
 from ..contracts.options import Options
-from ..gallery.names import clean_name
-from ..reading.images import thumbnail
-from ..scoring.result import Candidate
+from ..io.images import thumbnail
+from ..io.names import clean_name
 from .context import LAST_ID, Call, Moment, SightingId, Text
 
 router = APIRouter(prefix="/api", tags=["people"])

@@ -8,7 +8,7 @@ import uvicorn
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
-from ..errors import ReidError, explain
+from ..contracts.errors import ReidError, explain
 
 _MOST_CONNECTIONS, _GRACE_SECONDS = 900, 20
 

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 
 from fastapi import UploadFile
 
-from ..errors import InputError
+from .. import Reader
+from ..contracts.errors import InputError
+from ..io.files import suffix_of
+from ..io.images import IMAGE_SUFFIXES
 from ..io.scratch import scratch_folder
-from ..reading.folders import suffix_of
-from ..reading.images import IMAGE_SUFFIXES
-from ..reading.reader import Reader
 
 
 @contextmanager

@@ -7,17 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from ..config import Config, CueConfig
+from .. import Reader, sample_observations
 from ..contracts.arrays import Floats
 from ..contracts.cue import Cue
+from ..contracts.errors import explain
+from ..contracts.hooks import CueSpec
 from ..contracts.observation import MODALITIES, Observation
 from ..contracts.template import Abstention, Template, Templates
-from ..cues import ActiveCue, Description, activate, checked_descriptions
-from ..errors import explain
-from ..gallery import packing
-from ..host import Host
-from ..scoring.entries import checked_scores
-from .samples import sample_observations
+from ..host.config import Config, CueConfig
+from ..host.cues import ActiveCue, Description, activate, checked_descriptions, checked_scores
+from ..host.plugins import Host
+from ..io.packing import pack_observation, pack_template, unpack_observation, unpack_templates
 
 Samples = Sequence[tuple[str, Observation]]
 _TOLERANCE = 2e-3
@@ -28,7 +28,8 @@ class Subject:
 
     def __init__(self, active: ActiveCue, samples: Samples) -> None:
         self.active, self.cue = active, active.cue
-        usable = [(name, each) for name, each in samples if not active.lacks(each)]
+        filled = ((n, active.annotated([o])[0] if active.lacks(o) else o) for n, o in samples)
+        usable = [(name, each) for name, each in filled if not active.lacks(each)]
         self.names = np.array([name for name, _ in usable])
         self.observations = [each for _, each in usable]
 
@@ -58,13 +59,13 @@ def empty_batch(subject: Subject) -> None:
 def missing_modality(subject: Subject) -> None:
     """It copes with the least that its `needs` promise."""
     for whole in subject.observations[:2]:
-        for modality in MODALITIES:
+        for modality in (*MODALITIES, *whole.extras):
             gone = {modality, "masks", "landmarks"} if modality == "crops" else {modality}
             empty = {
                 name: None if name in ("skeleton", "sightlines", "floor") else () for name in gone
             }
             try:
-                subject.describe([replace(whole, **empty)])  # type: ignore[arg-type]
+                subject.describe([whole.with_modalities(empty)])
             except Exception as error:
                 message = f"without {modality} ({explain(error)}): abstain, or add it to `needs`"
                 raise AssertionError(message) from error
@@ -72,9 +73,7 @@ def missing_modality(subject: Subject) -> None:
 
 def read_only_arrays(subject: Subject) -> None:
     """Inputs are shared between cues, so none may write to them."""
-    copies = [
-        packing.unpack_observation(packing.pack_observation(o)) for o in subject.observations[:2]
-    ]
+    copies = [unpack_observation(pack_observation(o)) for o in subject.observations[:2]]
     before = [each.digest() for each in copies]
     subject.describe(copies)
     _require(before == [each.digest() for each in copies], "describe changed its input")
@@ -110,17 +109,13 @@ def batch_equals_single(subject: Subject) -> None:
 
 
 def storage_round_trip(subject: Subject) -> None:
-    stored = packing.unpack_templates(
-        [[*packing.pack_template(t).values()] for t in subject.templates]
-    )
+    stored = unpack_templates([[*pack_template(t).values()] for t in subject.templates])
     before = subject.compare(subject.templates, subject.templates)
     _require(
         _close(before, subject.compare(subject.templates, stored)),
         "stored templates score otherwise",
     )
-    kept = [
-        packing.unpack_observation(packing.pack_observation(o)) for o in subject.observations[:3]
-    ]
+    kept = [unpack_observation(pack_observation(o)) for o in subject.observations[:3]]
     _require_equal(subject.results[:3], subject.describe(kept), "after reindexing")
 
 
@@ -161,15 +156,16 @@ class CheckResult:
 def check_cue(cue: str | Cue, check: str | None = None, samples: Samples | None = None) -> None:
     """Raise AssertionError if a cue, installed or given, fails one check or any of them."""
     if isinstance(cue, str):
-        [active] = activate(Host(), Config(cues={cue: CueConfig()}))
+        [subject] = _subjects(Config(cues={cue: CueConfig()}), Host(), samples)
     else:
-        active = ActiveCue(type(cue).__name__, cue)
-    subject = Subject(active, samples or sample_observations())
+        subject = Subject(ActiveCue(type(cue).__name__, cue), samples or sample_observations())
     for name in [check] if check else CHECKS:
         try:
             CHECKS[name](subject)
         except Exception as error:
-            raise AssertionError(f"{active.name} fails {name}: {_problem(error)}") from error
+            raise AssertionError(
+                f"{subject.active.name} fails {name}: {_problem(error)}"
+            ) from error
 
 
 def run_checks(cue: str | None, config: Config, host: Host) -> list[CheckResult]:
@@ -178,15 +174,21 @@ def run_checks(cue: str | None, config: Config, host: Host) -> list[CheckResult]
             update={"cues": {cue: (config.cues or {}).get(cue, CueConfig())}}
         )
     results = []
-    for active in activate(host, config):
-        subject = Subject(active, sample_observations())
+    for subject in _subjects(config, host):
         for name, check in CHECKS.items():
             try:
                 check(subject)
-                results.append(CheckResult(active.name, name, True, None))
+                results.append(CheckResult(subject.active.name, name, True, None))
             except Exception as error:
-                results.append(CheckResult(active.name, name, False, _problem(error)))
+                results.append(CheckResult(subject.active.name, name, False, _problem(error)))
     return results
+
+
+def _subjects(config: Config, host: Host, samples: Samples | None = None) -> Iterator[Subject]:
+    for active in activate(host, config, Reader(host, config=config).annotators):
+        dataset = host.cues[active.kind].samples
+        own = () if dataset == CueSpec.samples else (dataset, host)
+        yield Subject(active, samples or sample_observations(*own))
 
 
 def _problem(error: Exception) -> str:

@@ -1,50 +1,9 @@
-"""What the trainers of cues and the recipes share. Importing it needs the `train` extra."""
+"""Learning from labelled people: metrics for comparing vectors, and fine-tuning networks.
 
-from .augment import (
-    Size,
-    between,
-    degrade,
-    feathered,
-    greyscale,
-    occlude,
-    per_picture,
-    recolour,
-    relight,
-    resized,
-    signs,
-    sometimes,
-    warp,
-    window,
-)
-from .backbone import Backbone, freeze_norms
-from .compact import compacted
-from .device import DEVICE, mixed_precision
-from .openvino import PICTURES, read_openvino
-from .session import SHORT_RUN, Optimiser, Session
+Trainers import the PyTorch helpers from this package. Those need the `train` extra, and so load
+on first use.
+"""
 
-__all__ = [
-    "DEVICE",
-    "PICTURES",
-    "SHORT_RUN",
-    "Backbone",
-    "Optimiser",
-    "Session",
-    "Size",
-    "between",
-    "compacted",
-    "degrade",
-    "feathered",
-    "freeze_norms",
-    "greyscale",
-    "mixed_precision",
-    "occlude",
-    "per_picture",
-    "read_openvino",
-    "recolour",
-    "relight",
-    "resized",
-    "signs",
-    "sometimes",
-    "warp",
-    "window",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

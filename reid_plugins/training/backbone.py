@@ -14,9 +14,9 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
-from ..errors import ConfigError
-from .device import mixed_precision
+from ..contracts.errors import ConfigError
 from .operators import FIXED_OPERANDS, OPERATORS, Attributes
+from .session import mixed_precision
 
 _MOST_SAMPLES = 128
 

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,12 +13,12 @@ import torch
 from torch import Tensor, nn
 from torch.optim import AdamW
 
+from ..contracts.errors import ConfigError
 from ..contracts.training import Track
-from ..errors import ConfigError
 from ..io.outputs import replacing
-from .device import DEVICE
 
 _CHECKPOINT_STEPS = 200
+DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 def _cosine(step: int, steps: int) -> float:
@@ -150,3 +151,12 @@ def _adam(modules: nn.Module, new_layers: nn.Module | None, settings: Optimiser)
         for is_matrix in (True, False)
     ]
     return AdamW(groups, betas=settings.betas, fused=True)
+
+
+def mixed_precision(is_wanted: bool) -> AbstractContextManager[object]:
+    """bfloat16 where the hardware has it, which saves a third of the time."""
+    if DEVICE.type == "cpu":
+        is_native = bool(torch.cpu._is_avx512_bf16_supported())
+    else:
+        is_native = DEVICE.type == "cuda" and torch.cuda.is_bf16_supported(False)
+    return torch.autocast(DEVICE.type, torch.bfloat16) if is_wanted and is_native else nullcontext()

@@ -2,6 +2,13 @@
 
 from reid_plugins import CommandSpec, SensorSpec, hookimpl
 
+_FAMILIES = {
+    "kinect-v1": ["v1"],
+    "kinect-v2": ["v2"],
+    "azure": ["azure-kinect", "femto"],
+    "openni": [],
+}
+
 
 @hookimpl
 def register_sensors() -> list[SensorSpec]:
@@ -12,7 +19,14 @@ def register_sensors() -> list[SensorSpec]:
         spec("azure-mkv", "azure.mkv:Recording", "Azure Kinect and Femto MKV", ".mkv", ".json"),
         spec("kinect", "azure.live:Device", "a live Azure Kinect", schemes=("kinect",), live=True),
         spec("ply", "open3d_files:Mesh", "a mesh of one person", ".ply", ".csv"),
-        spec("skeleton-csv", "skeleton_csv:SkeletonCsv", "any tracker's joints", ".csv", ".tsv"),
+        spec(
+            "skeleton-csv",
+            "skeleton_csv:SkeletonCsv",
+            "any tracker's joints",
+            ".csv",
+            ".tsv",
+            families=_FAMILIES,
+        ),
         spec("kgbd", "skeleton_text:Kgbd", "Kinect v1 joints as text", ".txt"),
         spec("ntu", "skeleton_text:Ntu", "Kinect v2 joints from NTU RGB+D", ".skeleton"),
         spec("utd-mhad", "kinect_v1:UtdMhad", "Kinect v1 depth and joints, in pairs", ".mat"),

@@ -83,18 +83,13 @@ OPENNI = Family(
     _Y_UP,
 )
 FAMILIES = {each.name: each for each in (KINECT_V1, KINECT_V2, AZURE, OPENNI)}
-_ALIASES = {"v1": "kinectv1", "v2": "kinectv2", "azurekinect": "azure", "femto": "azure"}
 
 
 def family_of(joints: Sequence[str], options: ReadOptions) -> Family:
     """The one that the user names, or else the only one that has all these joints."""
-    candidates = list(FAMILIES.values())
-    if options.sensor is not None:
-        wanted = re.sub("[^a-z0-9]", "", options.sensor.lower())
-        wanted = _ALIASES.get(wanted, wanted)
-        candidates = [each for each in candidates if each.name.replace("-", "") == wanted]
-        if not candidates:
-            raise InputError(f"--sensor '{options.sensor}' is none of {', '.join(FAMILIES)}")
+    candidates = [each for each in FAMILIES.values() if options.sensor in (None, each.name)]
+    if not candidates:
+        raise InputError(f"--sensor '{options.sensor}' is none of {', '.join(FAMILIES)}")
     strange = {f: [j for j in joints if key_of(j) not in f.rows] for f in candidates}
     nearest = min(candidates, key=lambda family: len(strange[family]))
     if options.sensor is not None and len(strange[nearest]) < len(joints) / 2:

@@ -3,7 +3,7 @@ import pytest
 from reid_cue_shoe_colour import ShoeColour
 
 from reid_plugins import Observation, Templates
-from reid_plugins.testing import CHECKS, check_cue
+from reid_plugins.testing.checks import CHECKS, check_cue
 
 
 @pytest.mark.parametrize("check", CHECKS)

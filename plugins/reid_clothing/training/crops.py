@@ -10,11 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from reid_plugins import Image, InputError, Observation
-from reid_plugins.training import (
-    DEVICE,
-    sometimes,
-)
+from reid_plugins.training import DEVICE
 
+from .augment import sometimes
 from .figures import CANVAS, GREY, PERSON_HEIGHT, Figures
 
 _WIDTH = 56

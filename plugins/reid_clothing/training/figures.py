@@ -4,10 +4,7 @@ from typing import NamedTuple, Protocol
 
 from torch import Tensor
 
-from reid_plugins.training import (
-    Size,
-    warp,
-)
+from .augment import Size, warp
 
 CANVAS = 192, 144
 PERSON_HEIGHT = 128

@@ -6,8 +6,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from reid_plugins import ConfigError
-from reid_plugins.training import DEVICE, PICTURES, Backbone, compacted
+from reid_plugins.training import DEVICE, Backbone
 
+from .compact import compacted
+from .openvino import PICTURES
 from .teacher import Teacher
 
 SIZE = 128, 64

@@ -4,20 +4,16 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 from torch.nn import functional
 
-from reid_plugins import ConfigError, open_network
-from reid_plugins.training import (
-    DEVICE,
-    PICTURES,
-    Backbone,
-    read_openvino,
-    resized,
-)
+from reid_plugins import ConfigError, new_session, open_network
+from reid_plugins.training import DEVICE, Backbone
+
+from .augment import resized
+from .openvino import PICTURES, read_openvino
 
 _USUAL_SIZE = 256, 128
 _IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -48,11 +44,7 @@ class Teacher:
     def _checked_width(self) -> int:
         """A setting that `Backbone` does not follow, such as a dilation, shows as a difference."""
         pictures = np.random.default_rng(0).uniform(0, 255, (2, 3, *self.size)).astype(np.float32)
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads, settings.log_severity_level = 1, 4
-        session = onnxruntime.InferenceSession(
-            self.model.SerializeToString(), settings, ["CPUExecutionProvider"]
-        )
+        session = new_session(self.model.SerializeToString())
         wanted = torch.from_numpy(session.run(None, {PICTURES: pictures})[0]).to(DEVICE)
         if len(wanted) != len(pictures) or wanted[0].squeeze().ndim != 1:
             raise ConfigError(f"gives {list(wanted.shape)} for two crops, not one vector a crop")

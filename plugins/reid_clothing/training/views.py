@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor
 
-from reid_plugins.training import (
-    DEVICE,
+from reid_plugins.training import DEVICE
+
+from .augment import (
     between,
     degrade,
     feathered,
@@ -16,7 +17,6 @@ from reid_plugins.training import (
     sometimes,
     window,
 )
-
 from .figures import CANVAS, Figures, cut_out
 from .network import SIZE
 

@@ -1,0 +1,1 @@
+"""The detector `depth`: finds the floor and each person's pixels in a depth image."""

@@ -1,0 +1,358 @@
+"""The Python API: open a gallery, enroll, identify."""
+
+import functools
+import itertools
+import logging
+import os
+import threading
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Unpack
+
+from .contracts.arrays import Image
+from .contracts.dataset import Source
+from .contracts.errors import (
+    ConfigError,
+    InputError,
+    NotFoundError,
+    OnError,
+    ReidError,
+    StoreError,
+    raise_error,
+)
+from .contracts.observation import Observation
+from .contracts.template_set import TemplateSet
+from .evaluation.described import DescribedSet
+from .evaluation.evaluate import load_dataset
+from .evaluation.site_calibration import Calibrating, calibrate
+from .host.config import ConfigSource
+from .host.parallel import batched
+from .host.plugins import Host
+from .io.hints import Hints, read_options
+from .io.names import anonymous_name, clean_name
+from .io.pages import render
+from .perception.pipeline import Described, Job, Pipeline, Progress
+from .scoring.entries import Probe
+from .scoring.result import Match
+from .storage.database import Database
+from .storage.leftovers import remove_leftovers
+from .storage.retention import RetentionHeldError
+from .storage.tokens import Holder, Role, Tokens, digest_of
+from .storage.visits import Visits
+from .workflows.admin import GalleryAdmin
+from .workflows.calibrate import described_gallery, with_camera
+from .workflows.duplicates import anonymous_duplicates
+from .workflows.enroll import Enrollment, enroll, record_of
+from .workflows.identify import Identifier
+from .workflows.reindex import Reindexing, reindex, upgrade
+from .workflows.search import Search, search
+from .workflows.template_checks import check_received
+from .workflows.watch.camera_names import with_cameras
+from .workflows.watch.events import Event
+from .workflows.watch.feeds import Feed
+from .workflows.watch.naming import TrackNamer
+
+if TYPE_CHECKING:
+    from .workflows.cluster import Cluster
+
+__all__ = ["Gallery", "Holder", "Role", "Tokens", "digest_of", "match_page"]
+log = logging.getLogger(__name__)
+_PROBES_A_BATCH = 128
+
+
+class Gallery(GalleryAdmin):
+    """People seen before, in a file that is made if it is not there, or in PostgreSQL.
+
+    A source is a path (an image, a folder of frames, a recording), an RGB array, an `Observation`
+    or a `TemplateSet`. Bad sources go to `on_error`, which raises `InputError` by default.
+    Threads may share a gallery. Opening one that an earlier release filled rebuilds its templates,
+    and `progress` is told how far that is.
+    """
+
+    def __init__(
+        self,
+        location: str | os.PathLike[str],
+        config: ConfigSource = None,
+        *,
+        preset: str | None = None,
+        host: Host | None = None,
+        create: bool = True,
+        progress: Progress | None = None,
+    ) -> None:
+        self.pipeline = Pipeline(config, preset, host)
+        super().__init__(location, create=create)
+        try:
+            upgrade(self._database, self.pipeline, progress)
+        except BaseException:
+            self.close()
+            raise
+        self._identifier = Identifier(self._database, self.pipeline)
+        self._visits = Visits(self._database, self.pipeline.config.watch.anonymous_for)
+        self._why_held: str | None = None
+
+    def enroll(
+        self,
+        name: str,
+        *sources: Source,
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+        cluster: "Cluster | None" = None,
+        **hints: Unpack[Hints],
+    ) -> Enrollment:
+        """Add one observation of a person for each source. They claim their earlier visits."""
+        name, options = clean_name(name), read_options(hints)
+        jobs = [Job(source, options, name) for source in self._checked(sources, on_error)]
+        return self._enroll(jobs, [], on_error, progress, cluster)
+
+    def enroll_folder(
+        self,
+        *folders: str | os.PathLike[str],
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+        cluster: "Cluster | None" = None,
+        **hints: Unpack[Hints],
+    ) -> Enrollment:
+        """Each sub-folder is a person; in it, each file or folder is one observation."""
+        options = read_options(hints)
+        jobs: list[Job[str]] = []
+        failures: list[InputError] = []
+        found = (self.pipeline.reader.people_in(folder, failures.append) for folder in folders)
+        for name, sources in itertools.chain.from_iterable(found):
+            try:
+                name = clean_name(name)
+                jobs += [Job(source, options, name) for source in sources]
+            except InputError as error:
+                failures.append(error)
+        enrollment = self._enroll(jobs, failures, on_error, progress, cluster)
+        self._identifier.prepare()
+        return enrollment
+
+    def identify(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Match:
+        """Who this is, with the `top` candidates. A picture of several people needs `body`."""
+        [match] = self._matches(self._described([source], hints), top)
+        return match
+
+    def identify_many(
+        self,
+        sources: Iterable[Source],
+        *,
+        top: int = 5,
+        rerank: bool = False,
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+        **hints: Unpack[Hints],
+    ) -> Iterator[Match]:
+        """Like `identify` for each source in turn, but faster. `rerank` takes them as a whole.
+
+        A picture of several people gives a match for each, with its `body` and `box`.
+        """
+        items = self._described(sources, hints, on_error, progress, takes_everyone=True)
+        yield from self._matches(items, top, rerank)
+
+    def identify_or_ask(
+        self, source: Source, *, top: int = 5, **hints: Unpack[Hints]
+    ) -> tuple[Match, int | None]:
+        """Like `identify`, but an undecided probe is kept for `reviews`, as this sighting."""
+        [item], now = self._described([source], hints), time.time()
+        [match] = self._identifier.identify([Probe.of(item.observation, item.results, now)], top)
+        may_be = [each for each in match.candidates if each.evidence > 0] or match.candidates[:1]
+        if match.decision != "undecided" or item.error_if_unusable():
+            return match, None
+        record = record_of(item, self.pipeline, now)
+        held = replace(record, name=anonymous_name(record.digest), is_reference=False)
+        if sighting := self._visits.add(held, is_new=True):
+            self._visits.ask(sighting, may_be)
+        return match, sighting
+
+    def watch(
+        self,
+        *sources: "str | os.PathLike[str] | Feed",
+        tracks: str | os.PathLike[str] | None = None,
+        stop: threading.Event | None = None,
+        on_error: OnError = raise_error,
+        cluster: "Cluster | None" = None,
+    ) -> Iterator[Event]:
+        """Follow people through videos and cameras, say who they are, and store each visit.
+
+        `tracks` names a CSV file to write at the end, with every box and who it was.
+        However it ends, also by `stop` or by closing the iterator, open tracks are stored.
+        On a `cluster` they are left to a rerun, which passes over finished recordings.
+        """
+        from .workflows.watch.outputs import check_outputs, folders_of
+        from .workflows.watch.run import watch
+
+        feeds = [each if isinstance(each, Feed) else Feed(each) for each in sources]
+        check_outputs(self.pipeline.reader, feeds, tracks)
+        # An outdated gallery is an error before the first frame, not at the first person.
+        self._identifier.prepare()
+        parts = self.pipeline, self._identifier, self._visits, self.journal
+        named = with_cameras(feeds, self._visits)
+
+        def events() -> Iterator[Event]:
+            with ExitStack() as stack:
+                for folder in folders_of(feeds, tracks):
+                    stack.enter_context(self.writing_in(folder))
+                yield from watch(
+                    *parts, named, stop or threading.Event(), on_error, cluster, tracks
+                )
+
+        return events()
+
+    def search(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Search:
+        """Where and when the person in a photo or clip was seen. By name, use `sightings`."""
+        [item] = self._described([source], hints)
+        return search(self, self._identifier, item, top)
+
+    def calibrate(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        dataset: str = "folders",
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+    ) -> Calibrating:
+        """Fit the evidence to labelled data, or else to the people enrolled or confirmed twice."""
+        if path is None:
+            with self._database.reading() as connection:
+                described, rejected = described_gallery(connection, self.pipeline)
+        else:
+            labelled = load_dataset(self.pipeline.host, dataset, path)
+            described, rejected = DescribedSet.read(self.pipeline, labelled, on_error, progress), []
+        site, report = calibrate(described, self.calibration(), rejected)
+        self.set_calibration(site)
+        return report
+
+    def learn_camera(
+        self,
+        camera: str,
+        folder: str | os.PathLike[str],
+        *,
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+    ) -> int:
+        """Learn what a camera adds to everyone, from unlabelled observations. Counts them."""
+        options, before = read_options({"camera": camera}), self.calibration()
+        site, count = with_camera(
+            before, self.pipeline, options, os.fspath(folder), on_error, progress
+        )
+        self.set_calibration(site)
+        return count
+
+    def reindex(
+        self,
+        *,
+        everything: bool = False,
+        drop_unkept: bool = False,
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+    ) -> Reindexing:
+        """Make the templates that this configuration lacks, from the kept observations."""
+        return reindex(self._database, self.pipeline, everything, drop_unkept, on_error, progress)
+
+    def tidy(self) -> int:
+        """For a process that stays up: erase what has expired, and what is past the retention.
+
+        Counts the observations that retention took.
+        """
+        self._database.expire()
+        age, count, said = self.pipeline.config.retention, 0, self._why_held
+        try:
+            count, self._why_held = self.prune(age, routine=True) if age else 0, None
+        except RetentionHeldError as error:
+            self._why_held = str(error)
+            if self._why_held != said:
+                log.warning("%s", error)
+        self.journal.drop_old_events()
+        self._database.finish_erasures()
+        remove_leftovers(self._database)
+        return count
+
+    def refresh(self) -> None:
+        """Drop from memory whoever has been erased, and ready the index. Matching does so too."""
+        self._identifier.prepare()
+
+    def _enroll(
+        self,
+        jobs: Sequence[Job[str]],
+        failures: list[InputError],
+        on_error: OnError,
+        progress: Progress | None,
+        cluster: "Cluster | None",
+    ) -> Enrollment:
+        done = enroll(self._database, self.pipeline, jobs, failures.append, progress, cluster)
+        naming = TrackNamer(self.pipeline.config, self._identifier, self._visits)
+        duplicates = self._anonymous_duplicates({job.tag for job in jobs}) if done.people else ()
+        if claimed := sum(map(naming.claim, duplicates)):
+            # As after a merge, every process is to read the people anew.
+            with self._database.erasing(routine=True):
+                pass
+        # Only now, so that a handler that raises loses none of the good inputs.
+        for failure in failures:
+            on_error(failure)
+        return replace(done, claimed=claimed)
+
+    def _before_import(self, source: Database) -> None:
+        upgrade(source, self.pipeline, None, may_change=False)
+
+    def _anonymous_duplicates(self, names: Collection[str]) -> Collection[str]:
+        try:
+            return anonymous_duplicates(self._database, self._identifier, names)
+        except (NotFoundError, StoreError):
+            raise
+        except ReidError as error:
+            # Nothing may stand in the way of an erasure or an enrollment.
+            log.warning("anonymous ids are not searched for this person, and expire: %s", error)
+            return ()
+
+    def _matches(
+        self, items: Iterable[Described[str]], top: int, rerank: bool = False
+    ) -> Iterator[Match]:
+        if top < 1:
+            raise ConfigError("top must be at least 1")
+        now = time.time()
+        probes: Iterable[Probe] = (Probe.of(item.observation, item.results, now) for item in items)
+        whole = self._identifier.whole() if rerank else None
+        if whole:
+            probes = list(probes)
+            whole.rerank_for(probes)
+        for batch in batched(probes, _PROBES_A_BATCH):
+            yield from self._identifier.identify(batch, top, whole)
+
+    def _described(
+        self,
+        sources: Iterable[Source],
+        hints: Hints,
+        on_error: OnError = raise_error,
+        progress: Progress | None = None,
+        takes_everyone: bool = False,
+    ) -> Iterator[Described[str]]:
+        options = read_options(hints)
+        jobs = [Job(each, options, "", takes_everyone) for each in self._checked(sources, on_error)]
+        return self.pipeline.run(jobs, on_error, progress)
+
+    def _checked(self, sources: Iterable[Source], on_error: OnError) -> Iterator[Source]:
+        for source in sources:
+            try:
+                if isinstance(source, TemplateSet):
+                    check_received(self._database, self.pipeline, source)
+                yield source
+            except InputError as error:
+                on_error(error)
+
+
+def match_page(
+    gallery: Gallery, seen: Iterable[tuple[Observation, Match]], title: str = "Identification"
+) -> str:
+    @functools.cache
+    def portrait(name: str) -> Image | None:
+        return gallery.picture(name)
+
+    def pictures(observation: Observation) -> dict[str, Image]:
+        drawn = {"seen": observation.picture()}
+        drawn |= {cue.name: cue.draw(observation) for cue in gallery.pipeline.cues}
+        return {name: picture for name, picture in drawn.items() if picture is not None}
+
+    probes = ((match, pictures(observation)) for observation, match in seen)
+    return render("matches.html", title=title, probes=probes, portrait=portrait)

@@ -1,0 +1,59 @@
+"""Errors that a user can act on. The command line prints them without a traceback."""
+
+import difflib
+from collections.abc import Callable, Iterable
+
+
+class ReidError(Exception):
+    """Base of every error that is the input's or the set-up's fault, not a bug."""
+
+
+class InputError(ReidError, ValueError):
+    """A file or array cannot be used."""
+
+
+class ConfigError(ReidError, ValueError):
+    """The configuration or an argument is wrong, or asks for what cannot load."""
+
+
+class GalleryError(ReidError):
+    """The gallery cannot be opened, read or changed as asked."""
+
+
+class NotFoundError(GalleryError):
+    """No such person, sighting or review."""
+
+
+class StoreError(GalleryError):
+    """The disk or the database server failed; a later try may go better."""
+
+
+OnError = Callable[[InputError], None]
+"""Hears of each input that fails, while the others go on."""
+
+
+def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
+    """A message that names the nearest valid choice."""
+    nearest = difflib.get_close_matches(str(name), sorted(valid), n=1, cutoff=0)
+    hint = f"the nearest valid one is '{nearest[0]}'" if nearest else "there are none"
+    return f"unknown {kind} '{name}': {hint}"
+
+
+def explain(error: BaseException) -> str:
+    """One line about an error, ours or a plugin's."""
+    if isinstance(error, ReidError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for it"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return f"{type(error).__name__}: {error}"
+
+
+def input_error(label: str, error: BaseException) -> InputError:
+    """The error, as one that names the input once."""
+    return InputError(f"{label}: {explain(error).removeprefix(f'{label}: ')}")
+
+
+def raise_error(error: InputError) -> None:
+    raise error

@@ -1,0 +1,33 @@
+"""x"""
+
+from typing import TypedDict
+
+from ..contracts.errors import ConfigError
+from ..contracts.sensor import ImageKind, ReadOptions
+from .names import clean_name
+from .times import Moment, seconds_of
+
+
+class Hints(TypedDict, total=False):
+    """What the caller knows about the inputs; see `ReadOptions`."""
+
+    camera: str | None
+    time: Moment | None
+    body: str | None
+    kind: ImageKind
+    sensor: str | None
+    floor: tuple[float, float, float, float] | None
+    detector: str | None
+    calibration: str | None
+    most_frames: int | None
+
+
+def read_options(hints: Hints) -> ReadOptions:
+    when, camera = hints.get("time"), hints.get("camera")
+    cleaned = {
+        "time": None if when is None else seconds_of(when),
+        "camera": None if camera is None else clean_name(str(camera), "camera name"),
+    }
+    if hints.get("kind", "crop") not in ("crop", "face", "silhouette"):
+        raise ConfigError("kind must be 'crop', 'face' or 'silhouette'")
+    return ReadOptions(**{**hints, **cleaned})  # type: ignore[arg-type]

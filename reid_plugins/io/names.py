@@ -1,0 +1,26 @@
+"""x"""
+
+import re
+import unicodedata
+
+from ..contracts.errors import InputError
+
+_LONGEST_NAME = 200
+
+
+def clean_name(name: str, what: str = "name") -> str:
+    """macOS spells accents in file names apart from their letters; both spellings are one name."""
+    name = unicodedata.normalize("NFC", name).strip()
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise InputError(f"a {what} must have 1 to {_LONGEST_NAME} characters")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise InputError(f"{name!a}: a {what} must be valid text with no control characters")
+    return name
+
+
+def anonymous_name(digest: str) -> str:
+    return f"anonymous-{digest[:10]}"
+
+
+def is_anonymous_name(name: str) -> bool:
+    return bool(re.fullmatch("anonymous-[0-9a-f]{10}", name))

@@ -1,0 +1,44 @@
+"""Times as people give them and as they are shown. Inside, a time is seconds since 1970."""
+
+import numbers
+from datetime import date, datetime
+
+from ..contracts.errors import ConfigError
+
+Moment = datetime | date | str | float
+_END = 1e11
+# As text, a shorter number is a year, a date or a time of day: 2025, 20250301, 0930.
+_LEAST_UNIX_DIGITS = 9
+
+
+def seconds_of(moment: Moment) -> float:
+    """Of a datetime, a date, ISO 8601 or Unix seconds. With no zone, it is local time."""
+    try:
+        readings = sorted(_readings(moment))
+    except (ValueError, OverflowError, OSError):
+        readings = [-1]
+    if not all(0 <= each < _END for each in readings):
+        raise ConfigError(
+            f"the time '{moment}' is neither like 2025-03-01T09:30 nor Unix seconds like 1740821400"
+        )
+    if len(readings) > 1:
+        choice = " or ".join(str(when(each)) for each in readings)
+        raise ConfigError(f"the time '{moment}' falls in a change of the clocks: give {choice}")
+    return readings[0]
+
+
+def _readings(moment: Moment) -> set[float]:
+    """Two, for a local time that comes twice or never."""
+    if isinstance(moment, datetime):
+        return {moment.timestamp()}
+    whole = (text := str(moment).strip()).partition(".")[0]
+    if isinstance(moment, numbers.Real) or (whole.isdecimal() and len(whole) >= _LEAST_UNIX_DIGITS):
+        return {float(text)}
+    return {datetime.fromisoformat(text).replace(fold=fold).timestamp() for fold in (0, 1)}
+
+
+def when(seconds: float | None, precision: str = "seconds") -> str | None:
+    """ISO 8601, in the local zone."""
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec=precision)

@@ -1,1 +1,0 @@
-"""Ways to learn a comparison from labelled vectors, for cues and for fusion rules."""

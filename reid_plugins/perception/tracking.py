@@ -1,0 +1,120 @@
+"""Runs a source's frames through a detector and a tracker, and gives the people in each frame."""
+
+import functools
+import itertools
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..contracts.arrays import frozen
+from ..contracts.detector import Detections
+from ..contracts.errors import InputError, ReidError, explain
+from ..contracts.sensor import Frame, ReadOptions
+from ..contracts.tracker import TrackedBox, Tracker
+from ..host.config import Config
+from ..host.parallel import in_background, map_ahead
+from ..host.plugins import Host
+from ..io.camera_calibration import read_camera
+from .annotated_crops import AnnotatedCrops
+from .annotators import Annotators
+from .appearance import Appearance
+from .boxes import box_pixels
+from .colour_appearances import ColourAppearances
+from .depth_appearances import depth_appearances
+from .detectors import Detectors
+
+TrackedFrame = tuple[Frame, list[Appearance]]
+_AHEAD = 8
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """Tracking by detection, for any source."""
+
+    host: Host
+    config: Config
+    detectors: Detectors
+    annotators: Annotators
+    wanted: Collection[str]
+    """The modalities that some cue will use. Costly ones are made only if they are among these."""
+
+    def run(
+        self, source: Iterable[Frame], options: ReadOptions, is_live: bool
+    ) -> Iterator[TrackedFrame]:
+        """Each frame with its people. The frames' times start at zero."""
+        # A live source is always read, and all but its newest frame dropped, so that it cannot lag.
+        frames = in_background([source], 1, drop=True) if is_live else iter(source)
+        if (first := next(frames, None)) is None:
+            return
+        has_depth = first.depth is not None or first.bodies is not None
+        detector, in_depth = self.detectors.for_frames(options.detector, has_depth)
+        appearances_in = depth_appearances if in_depth else self._in_colour(options)
+        with self.config.networks():
+            tracker: Tracker = self.host.trackers.build(self.config.watch.tracker)
+
+        def detect(turn: tuple[Frame, bool]) -> tuple[Frame, Detections | None]:
+            frame, is_due = turn
+            return frame, self.detectors.detect(detector, frame) if is_due else None
+
+        usable = (each for each in itertools.chain([first], frames) if in_depth or each.colour)
+        turns = _scheduled(usable, first.time, detector.interval)
+        if is_live or in_depth:
+            detected: Iterable[tuple[Frame, Detections | None]] = map(detect, turns)
+        elif detector.thread_safe:
+            detected = map_ahead(detect, turns)
+        else:
+            # One that keeps state takes the frames in turn, but beside decoding and tracking.
+            detected = in_background([map(detect, in_background([turns], _AHEAD))], _AHEAD)
+        for frame, found in detected:
+            # A tracker must not look for a depth image's boxes in the colour picture.
+            tracks = _linked(tracker, replace(frame, colour=None) if in_depth else frame, found)
+            people = appearances_in(frame, found, tracks)
+            yield frame, [self._with_extras(frame, each, len(people) == 1) for each in people]
+
+    def _in_colour(self, options: ReadOptions) -> ColourAppearances:
+        camera = read_camera(options.calibration) if options.calibration else None
+        crops = AnnotatedCrops(self.annotators, camera, self.wanted)
+        return ColourAppearances(camera, crops if self.annotators.give("masks") else None)
+
+    def _with_extras(self, frame: Frame, seen: Appearance, is_alone: bool) -> Appearance:
+        """Give a person their share of the frame's values of plugins' modalities."""
+        extras: dict[str, np.ndarray] = {}
+        for name, value in frame.extras.items():
+            if not self.host.modalities[name].is_image:
+                extras |= {name: frozen(value)} if is_alone else {}
+            elif seen.box is not None and not seen.is_predicted:
+                image, picture = (
+                    np.asarray(value),
+                    np.asarray(frame.colour() if frame.colour else frame.depth),
+                )
+                scale = np.divide(image.shape[1::-1], picture.shape[1::-1])
+                extras[name] = frozen(image[box_pixels(seen.box * np.tile(scale, 2), image.shape)])
+        own = seen.body.extras if seen.body else {}
+        extras |= {self.host.modalities[name].name: frozen(value) for name, value in own.items()}
+        return replace(seen, extras=extras) if extras else seen
+
+
+def _scheduled(
+    frames: Iterable[Frame], start: float, interval: float
+) -> Iterator[tuple[Frame, bool]]:
+    """Each frame, and whether the detector is due to look at it."""
+    looked = -math.inf
+    for frame in frames:
+        # From zero and to the microsecond, so that no result depends on the sensor clock's offset.
+        time, colour = round(frame.time - start, 6), frame.colour and functools.cache(frame.colour)
+        is_due = not interval or time - looked >= interval
+        looked = time if is_due else looked
+        yield replace(frame, time=time, colour=colour), is_due
+
+
+def _linked(tracker: Tracker, frame: Frame, found: Detections | None) -> Sequence[TrackedBox]:
+    if found and found.ids is not None:
+        return list(map(TrackedBox, found.ids, found.boxes, itertools.count()))
+    try:
+        return tracker.update(frame, found)
+    except ReidError:
+        raise
+    except Exception as error:
+        raise InputError(f"the tracker failed: {explain(error)}") from error

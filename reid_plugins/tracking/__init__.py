@@ -1,1 +1,0 @@
-"""From frames to people: finding, following and cutting them out."""
