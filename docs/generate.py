@@ -1,29 +1,35 @@
 """Writes the references that come from the code: `python docs/generate.py`."""
 
+import ast
+import functools
+import importlib
 import inspect
 import itertools
 import re
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import typer
 
 import reid_plugins
+from reid_body.network import JOINTS
+from reid_plugins import Hints, Metric, ReadOptions
 from reid_plugins.cli.main import build_app
+from reid_plugins.contracts.hooks import Spec
 from reid_plugins.storage.journal import Journal
 from reid_plugins.storage.reviews import Reviews
 from reid_plugins.storage.tokens import Tokens
+from reid_rgbd.families import FAMILIES
 
 MARK = "<!-- The rest is written by docs/generate.py. -->\n"
+_HEAD = "\n| | Type | |\n|---|---|---|\n"
 _COMMON = {"--config", "--preset", "--json", "--help"}
-_CLASSES = {
-    "Gallery": reid_plugins.Gallery,
-    "gallery.reviews": Reviews,
-    "gallery.tokens": Tokens,
-    "gallery.journal": Journal,
-    "Pipeline": reid_plugins.Pipeline,
-}
+_COMPANIONS = {"gallery.reviews": Reviews, "gallery.tokens": Tokens, "gallery.journal": Journal}
+# The first has a page of its own, and the others are for the host.
+_NOT_LISTED = {"Config", "annotations", "crop_files", "assigned"}
 
 
 def commands(group: Any, path: str = "reid") -> Iterator[tuple[str, Any]]:
@@ -56,31 +62,98 @@ def command_line() -> Iterator[str]:
 
 
 def python_api() -> Iterator[str]:
-    for title, class_ in _CLASSES.items():
-        yield f"\n## {title}\n\n| Method | Gives | |\n|---|---|---|\n"
-        for name, method in inspect.getmembers(class_, inspect.isfunction):
-            if not name.startswith("_"):
-                yield _row(name, method)
-    yield "\n## All public names\n\n| From | Names |\n|---|---|\n"
     stub = Path(reid_plugins.__file__).with_suffix(".pyi").read_text("utf-8")
-    found = re.findall(r"from \.(\w*)\S* import (\w+)", stub)
-    for module, names in itertools.groupby(found, lambda each: each[0] or each[1]):
-        yield f"| {module} | {', '.join(f'`{name}`' for _, name in names)} |\n"
+    for title, lines in re.findall(r"\n\n# (.*)((?:\nfrom .*)+)", stub):
+        yield f"\n## {title}\n"
+        rows = []
+        for module, name in re.findall(r"from (\S+) import (\w+)", lines):
+            value = getattr(reid_plugins, name)
+            is_class = inspect.isclass(value) and value.__name__ == name
+            if is_class and name not in _NOT_LISTED and list(_members(value)):
+                yield from _class(name, value)
+            elif inspect.isfunction(inspect.unwrap(value)):
+                rows.append(_method(name, value, 0))
+            elif is_class or inspect.ismodule(value):
+                rows.append(_row(name, "", value.__doc__))
+            else:
+                own = importlib.import_module(module, "reid_plugins")
+                rows.append(_row(name, "", _assignments(own)[name][1]))
+            for each in _COMPANIONS.items() if name == "GalleryAdmin" else ():
+                yield from _class(*each)
+        yield from ["\n### Other names\n", _HEAD, *rows]
+        yield from _joints() if "Skeleton" in lines else ()
 
 
-def _row(name: str, method: Any) -> str:
-    signature = inspect.signature(method)
+def _joints() -> Iterator[str]:
+    yield "\n### Joint names\n\n`_*` stands for `_left` and `_right`, the person's own.\n"
+    yield "\n| Family | Joints |\n|---|---|\n"
+    tables = {f"`{name}`": family.joints for name, family in FAMILIES.items()}
+    for name, joints in (tables | {"2D `landmarks` of the annotator `body`": JOINTS}).items():
+        paired = dict.fromkeys(re.sub("_(left|right)$", "_*", each) for each in joints)
+        yield f"| {name} | {', '.join(f'`{each}`' for each in paired)} |\n"
+
+
+def _class(name: str, class_: type) -> Iterator[str]:
+    base = class_.__bases__[0].__name__
+    also = f" It has all that `{base}` has." if base in ("GalleryAdmin", "Run") else ""
+    yield f"\n### {name}\n\n{_checked(name, class_.__doc__)}{also}\n"
+    yield from [_HEAD, *_members(class_)]
+
+
+def _members(class_: type) -> Iterator[str]:
+    """A row for each field, property and method. Those of `Spec` are shown in its subclasses."""
+    for owner in (Spec, class_) if issubclass(class_, Spec) else (class_,):
+        for name, (type_, text) in _assignments(owner).items():
+            if not name.startswith("_") and name not in _NOT_LISTED and name != "model_config":
+                shown = text or (_assignments(ReadOptions)[name][1] if owner is Hints else "")
+                yield _row(name, type_, shown)
+    for name, member in vars(class_).items():
+        if not name.startswith("_") and class_.__module__.startswith("reid_plugins"):
+            if isinstance(member, property | functools.cached_property):
+                yield _row(name, "", member.__doc__)
+            elif isinstance(member, FunctionType | classmethod | staticmethod):
+                if not member.__doc__ and issubclass(class_, Metric):
+                    continue
+                yield _method(name, getattr(member, "__func__", member), 1)
+
+
+def _assignments(owner: Any) -> dict[str, tuple[str, str]]:
+    """The type and the docstring of each name that a class or a module assigns."""
+    body = ast.parse(inspect.getsource(owner)).body
+    body = body[0].body if inspect.isclass(owner) else body
+    found = {}
+    for node, after in itertools.pairwise([*body, None]):
+        if isinstance(node, ast.Assign | ast.AnnAssign):
+            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            type_ = ast.unparse(node.annotation) if isinstance(node, ast.AnnAssign) else ""
+            text = getattr(after.value, "value", "") if isinstance(after, ast.Expr) else ""
+            found[ast.unparse(target)] = re.sub(r"^ClassVar\[(.*)\]$", r"\1", type_), text
+    return found
+
+
+def _method(name: str, function: Any, skipped: int) -> str:
+    signature = inspect.signature(function)
     bare = [
         each.replace(
             annotation=each.empty, default=... if inspect.isroutine(each.default) else each.default
         )
-        for each in list(signature.parameters.values())[1:]
+        for each in list(signature.parameters.values())[skipped:]
     ]
+    gives = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0].returns
+    gives = ast.unparse(gives).replace("'", "").replace("reid.", "")
     call = f"{name}{inspect.Signature(bare)}".replace("Ellipsis", "…")
-    gives = re.sub(r"\w+\.|~", "", inspect.formatannotation(signature.return_annotation))
-    gives = "" if gives == "None" else f"`{gives}`".replace("|", "or")
-    gives = re.sub(r"(?i)ndarray.*\]", "Image", gives)
-    return f"| `{call}` | {gives} | {' '.join((method.__doc__ or '').split())} |\n"
+    return _row(call, "" if gives == "None" else gives, function.__doc__)
+
+
+def _row(name: str, type_: str, text: str | None) -> str:
+    type_ = type_ and f"`{type_}`".replace("|", "or")
+    return f"| `{name}` | {type_} | {_checked(name, text)} |\n"
+
+
+def _checked(name: str, text: str | None) -> str:
+    if not text:
+        raise ValueError(f"{name} is public, and has no docstring")
+    return " ".join(text.split())
 
 
 def pages() -> dict[Path, str]:

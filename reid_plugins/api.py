@@ -1,4 +1,4 @@
-"""The Python API: open a gallery, enroll, identify."""
+"""The Python API: open a gallery, then enroll, identify, watch and search."""
 
 import functools
 import itertools
@@ -63,12 +63,12 @@ _PROBES_A_BATCH = 128
 
 
 class Gallery(GalleryAdmin):
-    """People seen before, in a file that is made if it is not there, or in PostgreSQL.
+    """The people seen before, with the cues that recognise them; in SQLite or PostgreSQL.
 
     A source is a path (an image, a folder of frames, a recording), an RGB array, an `Observation`
-    or a `TemplateSet`. Bad sources go to `on_error`, which raises `InputError` by default.
-    Threads may share a gallery. Opening one that an earlier release filled rebuilds its templates,
-    and `progress` is told how far that is.
+    or a `TemplateSet`. Bad sources go to `on_error`, which raises `InputError` by default. Threads
+    may share a gallery. Opening one that an earlier release filled rebuilds its templates, and
+    `progress` is told how far that is.
     """
 
     def __init__(
@@ -101,7 +101,7 @@ class Gallery(GalleryAdmin):
         cluster: "Cluster | None" = None,
         **hints: Unpack[Hints],
     ) -> Enrollment:
-        """Add one observation of a person for each source. They claim their earlier visits."""
+        """Add one observation of a person for each source, and give them their earlier visits."""
         name, options = clean_name(name), read_options(hints)
         jobs = [Job(source, options, name) for source in self._checked(sources, on_error)]
         return self._enroll(jobs, [], on_error, progress, cluster)
@@ -114,7 +114,7 @@ class Gallery(GalleryAdmin):
         cluster: "Cluster | None" = None,
         **hints: Unpack[Hints],
     ) -> Enrollment:
-        """Each sub-folder is a person; in it, each file or folder is one observation."""
+        """Enroll each sub-folder as a person; in it, each file or folder is one observation."""
         options = read_options(hints)
         jobs: list[Job[str]] = []
         failures: list[InputError] = []
@@ -130,7 +130,7 @@ class Gallery(GalleryAdmin):
         return enrollment
 
     def identify(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Match:
-        """Who this is, with the `top` candidates. A picture of several people needs `body`."""
+        """Say who this is, with the `top` candidates. A picture of several people needs `body`."""
         [match] = self._matches(self._described([source], hints), top)
         return match
 
@@ -201,7 +201,7 @@ class Gallery(GalleryAdmin):
         return events()
 
     def search(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Search:
-        """Where and when the person in a photo or clip was seen. By name, use `sightings`."""
+        """Find the sightings most like a photo or clip. To search by name, use `sightings`."""
         [item] = self._described([source], hints)
         return search(self, self._identifier, item, top)
 
@@ -232,7 +232,7 @@ class Gallery(GalleryAdmin):
         on_error: OnError = raise_error,
         progress: Progress | None = None,
     ) -> int:
-        """Learn what a camera adds to everyone, from unlabelled observations. Counts them."""
+        """Learn a camera's mean vector from unlabelled observations, and give their number."""
         options, before = read_options({"camera": camera}), self.calibration()
         site, count = with_camera(
             before, self.pipeline, options, os.fspath(folder), on_error, progress
@@ -252,9 +252,9 @@ class Gallery(GalleryAdmin):
         return reindex(self._database, self.pipeline, everything, drop_unkept, on_error, progress)
 
     def tidy(self) -> int:
-        """For a process that stays up: erase what has expired, and what is past the retention.
+        """Erase what has expired or is past the retention. A long-running process calls this.
 
-        Counts the observations that retention took.
+        Gives the number of observations that retention erased.
         """
         self._database.expire()
         age, count, said = self.pipeline.config.retention, 0, self._why_held
@@ -345,6 +345,8 @@ class Gallery(GalleryAdmin):
 def match_page(
     gallery: Gallery, seen: Iterable[tuple[Observation, Match]], title: str = "Identification"
 ) -> str:
+    """An HTML page of probes with their candidates, and each cue's evidence as bars."""
+
     @functools.cache
     def portrait(name: str) -> Image | None:
         return gallery.picture(name)

@@ -37,10 +37,12 @@ def test_the_cue_tutorial_and_the_examples():
     assert fused > face
     assert "adds to rank-1" in Path("after.html").read_text()
     shutil.copytree(ROOT / "examples", "examples")
-    sources = [each.read_text() for each in sorted(Path("examples").glob("*/reid_*.py"))]
+    sources = [each.read_text() for each in sorted(Path("examples").glob("*/reid_*_*.py"))]
     assert sources[::-1] == snippets("python", [TUTORIALS / "cue.md"])
-    script = "pip install ./examples/npz-sensor; python -m pytest -k 'not conforms' examples"
-    assert "3 passed" in shell(script, environment)
+    script = (
+        "pip install ./examples/{npz-sensor,thermal}; python -m pytest -k 'not conforms' examples"
+    )
+    assert "5 passed" in shell(script, environment)
 
 
 def test_the_rgbd_tutorial():
@@ -124,3 +126,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall("^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [title.lower().replace(" ", "-") for title in titles]
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`([\w/-]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    assert len(named) > 40
+    assert [
+        n for n in named if not any((at / n).exists() for at in (ROOT, ROOT / "reid_plugins"))
+    ] == []

@@ -1,7 +1,7 @@
 """Reads `np.savez(file, depth=…, times=…, lens=…)`.
 
 `depth` is frames × rows × columns in millimetres, `times` is in seconds, and `lens` is fx, fy, cx
-and cy. The host finds the floor and the people.
+and cy. The depth detector finds the floor and the people.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""`reid measure`."""
+"""The command `reid measure`, which prints a person's body measures."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

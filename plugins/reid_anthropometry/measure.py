@@ -1,4 +1,4 @@
-"""A number with its uncertainty, from many noisy frames."""
+"""Pools a body measure from many noisy frames into one value with its uncertainty."""
 
 from dataclasses import dataclass
 

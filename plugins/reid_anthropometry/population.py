@@ -1,7 +1,7 @@
-"""How measures vary between people and within one, and what two sets of them say of each other.
+"""Two-covariance PLDA: how measures vary between people and within one, and their score.
 
-This is the two-covariance model. Each set of measures, with whatever gaps and errors it has,
-becomes an estimate of the same few independent traits, and pairs are compared on those.
+Each set of measures, with whatever gaps and errors it has, becomes an estimate of the same few
+independent traits, and pairs are compared on those.
 """
 
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""The smaller network; and published systems and our own training-free one, as compositions."""
+"""The presets of the clothing cue: the fast network, `classic`, and published descriptors."""
 
 from typing import Any
 

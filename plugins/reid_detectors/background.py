@@ -1,4 +1,4 @@
-"""People as what moves before a fixed camera. Groups are split by how tall people are there."""
+"""Detects people as moving blobs before a fixed camera, and splits groups by expected height."""
 
 from collections import deque
 

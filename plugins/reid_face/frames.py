@@ -1,4 +1,4 @@
-"""Several frames of one face into one picture."""
+"""Joins several frames of one face into one picture."""
 
 import contextlib
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""From raw masks to clean silhouettes of one size, one over the other."""
+"""Cleans raw masks, and aligns them as silhouettes of one size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

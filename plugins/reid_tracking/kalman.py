@@ -1,4 +1,8 @@
-"""Joins boxes into tracks, by how likely each is under a track's motion, size and colours."""
+"""Tracking by detection: a constant-velocity Kalman filter, and Hungarian assignment.
+
+The cost of a pair is the negative log-likelihood of the box under the track's motion, size and
+colour histogram.
+"""
 
 import itertools
 import math
@@ -33,6 +37,8 @@ _SIZE_JITTER, _COLOUR_WEIGHT, _NEW_TRACK_COST = 0.1, 30.0, 11.0
 
 @dataclass(eq=False)
 class Track:
+    """One person's filter: place and velocity, with a smoothed size and colour histogram."""
+
     centre: Floats
     size: Floats
     colours: Floats

@@ -1,4 +1,4 @@
-"""`reid evaluate`, `reid fuse`, `reid calibrate` and `reid train`."""
+"""The commands that measure and adapt: `reid evaluate`, `fuse`, `calibrate` and `train`."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`reid gallery …`"""
+"""The commands that manage the people in a gallery: `reid gallery …`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace

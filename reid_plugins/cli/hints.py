@@ -1,4 +1,4 @@
-"""Command-line options that say what an input's files do not. Plugins' commands share them."""
+"""Typer options that say what an input's files do not, such as its camera and time."""
 
 import enum
 from typing import Annotated

@@ -70,8 +70,14 @@ def build_app(host: Host, words: Sequence[str] = ()) -> typer.Typer:
             command = _with_common_options(
                 _OWN_COMMANDS.get(name) or host.commands.load(name), host
             )
-        except ConfigError as error:
-            logging.getLogger(__name__).warning("%s", error)
+            if name not in _OWN_COMMANDS:
+                # Typer refuses a parameter that it cannot parse only once it builds the command.
+                (alone := typer.Typer(add_completion=False)).command()(command)
+                typer.main.get_command(alone)
+        except Exception as error:
+            logging.getLogger(__name__).warning(
+                "command '%s' cannot load: %s", name, explain(error)
+            )
             continue
         group, _, leaf = name.rpartition(" ")
         if group not in groups:
@@ -103,7 +109,7 @@ def _root(
 def _with_common_options(function: Callable[..., None], host: Host) -> Callable[..., None]:
     own = list(inspect.signature(function, eval_str=True).parameters.values())
     if not own or (first := own.pop(0)).annotation not in (Run, GalleryRun):
-        raise ConfigError(f"command '{function.__name__}' must take a Run as its first parameter")
+        raise ConfigError("it must take a Run as its first parameter")
     hinted = next((each.name for each in own if each.annotation is Hints), None)
     hints = list(inspect.signature(hints_of).parameters.values()) if hinted else []
     own = [each for each in own if each.name != hinted] + hints
@@ -150,9 +156,8 @@ def main() -> None:
     logging.basicConfig(format="%(message)s", handlers=[_Notices()])
     words, host = sys.argv[1:], Host(third_party=False)
     # Help imports no third party's plugin, which may be slow or broken, unless it is about one.
-    is_about_ours = len(words) < 2 or any(
-        _starts(words, name) for name in (*_OWN_COMMANDS, *host.commands)
-    )
+    ours = {name.split()[0] for name in (*_OWN_COMMANDS, *host.commands)}
+    is_about_ours = len(words) < 2 or words[0] in ours
     if not (is_about_ours and set(words[-1:]) <= {"--help", "--version"}):
         host = Host()
     build_app(host, words)(prog_name="reid")

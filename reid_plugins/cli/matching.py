@@ -1,4 +1,4 @@
-"""`reid enroll` and `reid identify`."""
+"""The commands on single inputs: `reid enroll`, `identify`, `describe` and `draw`."""
 
 import functools
 import os

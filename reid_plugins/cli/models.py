@@ -1,4 +1,4 @@
-"""`reid models …`"""
+"""The commands for other makers' model files: `reid models list` and `pull`."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`reid plugins …`, `reid init` and `reid doctor`."""
+"""The commands about the installation: `reid plugins …`, `init` and `doctor`."""
 
 from dataclasses import asdict
 from pathlib import Path

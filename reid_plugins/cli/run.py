@@ -22,22 +22,28 @@ if TYPE_CHECKING:
 
 
 def printable(text: str) -> str:
-    """File names can hold anything, including what a terminal would obey."""
+    """Escape what a terminal would obey, since file names can hold anything."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
 @dataclass
 class Run:
-    """The first parameter of a command function."""
+    """The first parameter of a command function: the common options, and ways to report."""
 
     host: Host
+    """The loaded plugins."""
     config_file: Path | None
+    """The value of `--config`."""
     preset: str | None
+    """The value of `--preset`."""
     as_json: bool
+    """Whether `--json` was given."""
     failures: int = 0
+    """How many inputs have failed. Any makes the exit status 1."""
 
     @property
     def config(self) -> "reid.Config":
+        """The config that the options ask for."""
         from ..host.config import load_config
 
         return load_config(self.config_file, self.preset)
@@ -48,10 +54,11 @@ class Run:
         return is_read(sys.stdout)
 
     def notice(self, text: str) -> None:
+        """Print a line on standard error."""
         print(printable(text), file=sys.stderr)
 
     def failed(self, error: ReidError) -> None:
-        """One input failed; the command goes on, and ends with status 1."""
+        """Report that one input failed. The command goes on, and ends with status 1."""
         self.failures += 1
         self.notice(f"error: {error}")
 
@@ -67,12 +74,13 @@ class Run:
         sys.stdout.flush()
 
     def confirm(self, question: str, yes: bool) -> None:
+        """Ask the user, unless `yes`, and abort if they decline."""
         if not yes:
             typer.confirm(printable(question), abort=True, err=True)
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
-        """A bar on a terminal, and nothing elsewhere."""
+        """Give a callback that draws a progress bar, if standard error is a terminal."""
         if not sys.stderr.isatty():
             yield lambda done, total: None
             return
@@ -90,12 +98,14 @@ class Run:
     def cluster(
         self, workers: int | None, ray: str | None
     ) -> "AbstractContextManager[reid.Cluster | None]":
+        """A Ray cluster for the options `--workers` and `--ray`, or None without them."""
         if not (workers or ray):
             return nullcontext()
 
         return reid.Cluster(workers, address=ray)
 
     def track(self, steps: range, label: str) -> Iterable[int]:
+        """Go through a range with a progress bar."""
         with self.progress(label) as advance:
             for step in steps:
                 advance(step, steps.stop)
@@ -104,12 +114,13 @@ class Run:
 
 @dataclass
 class GalleryRun(Run):
-    """As the first parameter, it also gives a command the option -g."""
+    """A `Run` for commands on a gallery. It adds the option `-g`."""
 
     location: str = ""
+    """The value of `-g`."""
 
     def gallery(self, create: bool = False) -> "reid.Gallery":
-
+        """Open the gallery with its cues."""
         with ExitStack() as stack:
             # Most galleries need no upgrade, and so no bar.
             bar = functools.cache(lambda: stack.enter_context(self.progress("Upgrading")))
@@ -122,7 +133,7 @@ class GalleryRun(Run):
             )
 
     def admin(self, create: bool = False) -> "reid.GalleryAdmin":
-
+        """Open the gallery without loading any cue, which is quicker."""
         return reid.GalleryAdmin(self.location, create=create)
 
 

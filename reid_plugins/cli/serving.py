@@ -1,4 +1,4 @@
-"""`reid serve` and `reid tokens …`"""
+"""The commands for the HTTP service: `reid serve` and `reid tokens …`."""
 
 import enum
 import ipaddress

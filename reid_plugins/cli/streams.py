@@ -22,7 +22,7 @@ class _Sink(io.FileIO):
 
 
 def forgiving(stream: Any) -> TextIO:
-    """`stream` is None if it was closed before the start."""
+    """Wrap a standard stream so that a closed pipe is no error. It may be None."""
     if stream and stream.isatty():
         stream.reconfigure(errors="backslashreplace")
         return stream  # type: ignore[no-any-return]

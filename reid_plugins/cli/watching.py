@@ -1,4 +1,4 @@
-"""`reid watch` and `reid search`."""
+"""The commands on video and sightings: `reid watch` and `reid search`."""
 
 import os
 import signal

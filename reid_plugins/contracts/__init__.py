@@ -1,1 +1,1 @@
-"""What the host and its plugins exchange. Imports nothing heavier than NumPy and pydantic."""
+"""The types and hooks that plugins see, and the errors."""

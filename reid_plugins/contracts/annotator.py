@@ -7,7 +7,7 @@ from .observation import Observation
 
 
 class Annotator:
-    """Subclass this, say what it `gives`, and write `annotate`."""
+    """Base class of annotators, such as segmenters: say what it `gives`, and write `annotate`."""
 
     needs: ClassVar[tuple[str, ...]] = ("crops",)
     """Modalities that must all be present. One entry may be a choice: "faces or crops"."""

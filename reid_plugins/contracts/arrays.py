@@ -6,9 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Image = NDArray[np.uint8]
+"""A picture: rows × columns × 3, RGB, uint8."""
 Mask = NDArray[np.bool_]
+"""An array of booleans, such as a person's pixels in a picture."""
 Floats = NDArray[np.floating[Any]]
+"""An array of floating-point numbers."""
 Integers = NDArray[np.integer[Any]]
+"""An array of whole numbers."""
 
 
 def frozen(values: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""The calibrator, which learns how scores become evidence, and what it leaves behind."""
+"""The calibrator, which learns how a cue's scores become log-likelihood ratios."""
 
 import json
 from collections.abc import Mapping
@@ -18,15 +18,17 @@ class Calibration(Options):
     """How a cue's scores become evidence. `reid calibrate` measures these numbers."""
 
     mean: float
-    """Of the scores between different people."""
+    """The mean of the impostor scores: those between different people."""
     deviation: float = Field(gt=0)
+    """Their standard deviation."""
     separation: float = Field(ge=0)
-    """How many deviations higher the same person scores, at full quality."""
+    """How many deviations higher a genuine pair scores, at full quality."""
     reliability: float = Field(default=0.9, gt=0, lt=1)
     """The share of true matches that the cue sees at all; it sets the floor on evidence."""
     calibrator: str = "logistic"
+    """The name of the calibrator that made `terms`."""
     terms: dict[str, float] = {}  # noqa: RUF012
-    """The calibrator's. Without any, scores are taken to be normal, `separation` apart."""
+    """That calibrator's numbers. Without any, scores are taken to be normal."""
     tail: float = Field(default=0.8, ge=0, le=3)
     """Without terms: the power that makes impostors' upper tail normal; under 1 if it is heavy."""
 
@@ -39,7 +41,7 @@ class Calibration(Options):
     @model_validator(mode="before")
     @classmethod
     def _migrated(cls, values: Any) -> Any:
-        """Galleries hold calibrations of earlier releases, with two margins that are kept."""
+        """Read a calibration of an earlier release, and fold its two margins in."""
         if not (isinstance(values, dict) and values.keys() & _RETIRED):
             return values
         mean = values.get("mean", 0) + values.get("drift", 0) * values.get("deviation", 0) / 2
@@ -52,7 +54,7 @@ class Calibration(Options):
 
 @dataclass(frozen=True)
 class Pairs:
-    """Pairs of a probe and a template, as arrays of one shape."""
+    """Scored pairs of a probe and a template, with side information, as arrays of one shape."""
 
     standard: Floats
     """The normalised score: between different people, its mean is 0 and its deviation 1."""
@@ -62,19 +64,20 @@ class Pairs:
     """Whether one camera saw both, or may have."""
 
     def take(self, which: Mask | Integers) -> "Pairs":
+        """The pairs at these indices, or under this mask."""
         return Pairs(self.standard[which], self.quality[which], self.same_camera[which])
 
     @property
     def separation(self) -> float:
-        """Of flat, genuine pairs: their standard score at full quality, by least squares."""
+        """The standard score of these genuine pairs at full quality, by least squares."""
         return max(0.0, float(self.standard @ self.quality / (self.quality @ self.quality + 1e-9)))
 
 
 class Calibrator:
-    """Subclass this and write both methods. The host adds age, reliability and pooling."""
+    """Base class of calibrators: write both methods. The host adds age and reliability."""
 
     def fit(self, genuine: Pairs, impostors: Pairs, people: int) -> Mapping[str, float]:
-        """Plain numbers by name, at least one, from flat pairs of so many people."""
+        """Learn from flat pairs of so many people, and give at least one number by name."""
         raise NotImplementedError(f"{type(self).__name__} has no fit method")
 
     def evidence(self, pairs: Pairs, terms: Mapping[str, float]) -> Floats:

@@ -12,13 +12,14 @@ from .template import Abstention, Scores, Template, Templates
 
 
 class Cue:
-    """Subclass this and write `describe`; everything else has a default."""
+    """Base class of cues, each one way of telling people apart. Only `describe` must be written."""
 
     needs: ClassVar[tuple[str, ...]] = ("crops",)
     """Modalities that must all be present. One entry may be a choice: "faces or crops"."""
     uses: tuple[str, ...] = ()
     """Modalities that it does better with. Annotators add these, and `needs`, where they can."""
     options_model: ClassVar[type[Options]] = Options
+    """The pydantic model of its options. Their values are `self.options`."""
     version: ClassVar[str] = "1"
     """Raise it when new templates cannot be compared with stored ones."""
     thread_safe: ClassVar[bool] = False
@@ -26,20 +27,21 @@ class Cue:
     lifetime: timedelta | None = None
     """The age at which a template is 1/e as likely to still hold."""
     calibration: Calibration | None = None
+    """How its scores become evidence. Without one, the host estimates it."""
 
     def __init__(self, options: Any = None) -> None:
         self.options = self.options_model() if options is None else options
 
     def describe(self, observations: Sequence[Observation]) -> Sequence[Template | Abstention]:
-        """One result for each observation. All of them hold what `needs` names."""
+        """Make a template, or abstain, for each observation. All hold what `needs` names."""
         raise NotImplementedError(f"{type(self).__name__} has no describe method")
 
     def compare(self, probes: Templates, gallery: Templates) -> Floats | Scores:
-        """Probes × gallery; higher is more alike, NaN where it cannot say. Cosine by default."""
+        """Score probes × gallery: higher is more alike, NaN unknown. By default, the cosine."""
         return probes.unit @ gallery.unit.T
 
     def fit(self, templates: Templates, people: Integers) -> Self:
-        """A cue whose `compare` has learned from labelled templates. Must not change `self`."""
+        """Learn from labelled templates, and give a fitted copy. It must not change `self`."""
         return self
 
     def draw(self, observation: Observation) -> Image | None:

@@ -1,4 +1,4 @@
-"""The detector: finds people in an ordinary picture."""
+"""The detector: finds the people in one frame."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +10,14 @@ from .sensor import Frame
 
 @dataclass(frozen=True, eq=False)
 class Detections:
+    """The people whom a detector has found in one frame."""
+
     boxes: Floats
     """People × (left, top, right, bottom), in pixels."""
     scores: Floats
-    """From 0.5 a box can start a track; under it, a box can only carry one on."""
+    """Confidence, 0 to 1. From 0.5 a box can start a track; under it, only continue one."""
     foreground: Mask | None = None
-    """The whole picture, at any scale. Without it, the host makes its own masks."""
+    """The moving pixels of the whole picture, at any scale, if the detector has them."""
     ids: Sequence[str] | None = None
     """A track id for each box, from a detector that follows people itself. No tracker then runs."""
     masks: Sequence[Mask] = ()
@@ -27,7 +29,7 @@ class Detections:
 
 
 class Detector:
-    """Subclass this and write `detect`. Each source gets its own instance."""
+    """Base class of detectors: write `detect`. Each source gets its own instance."""
 
     interval: ClassVar[float] = 0
     """The seconds to leave between detections; tracks carry on by their motion in between."""
@@ -38,4 +40,5 @@ class Detector:
         """`argument` is what follows the colon in `--detector NAME:ARGUMENT`."""
 
     def detect(self, frame: Frame) -> Detections:
+        """Find the people in a frame."""
         raise NotImplementedError(f"{type(self).__name__} has no detect method")

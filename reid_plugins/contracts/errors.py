@@ -33,7 +33,7 @@ OnError = Callable[[InputError], None]
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
-    """A message that names the nearest valid choice."""
+    """The message for a name that does not exist, with the nearest one that does."""
     nearest = difflib.get_close_matches(str(name), sorted(valid), n=1, cutoff=0)
     hint = f"the nearest valid one is '{nearest[0]}'" if nearest else "there are none"
     return f"unknown {kind} '{name}': {hint}"
@@ -51,7 +51,7 @@ def explain(error: BaseException) -> str:
 
 
 def input_error(label: str, error: BaseException) -> InputError:
-    """The error, as one that names the input once."""
+    """Turn any error into an `InputError` whose message starts with the input's label."""
     return InputError(f"{label}: {explain(error).removeprefix(f'{label}: ')}")
 
 

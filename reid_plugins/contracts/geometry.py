@@ -14,12 +14,19 @@ class Intrinsics:
     """A pinhole camera, with OpenCV's distortion terms (k1, k2, p1, p2, k3, k4, k5, k6)."""
 
     width: int
+    """Of the image, in pixels."""
     height: int
+    """Likewise."""
     fx: float
+    """The focal length across, in pixels."""
     fy: float
+    """The focal length down."""
     cx: float
+    """The column of the principal point."""
     cy: float
+    """Its row."""
     distortion: tuple[float, ...] = ()
+    """None, 4, 5 or 8 terms."""
 
     def __post_init__(self) -> None:
         numbers = (self.fx, self.fy, self.cx, self.cy, *self.distortion)
@@ -31,7 +38,7 @@ class Intrinsics:
             raise InputError("distortion takes 4, 5 or 8 terms: k1 k2 p1 p2 [k3 [k4 k5 k6]]")
 
     def project(self, points: Floats) -> Floats:
-        """Pixels (…, 2) of points (…, 3); NaN for those behind the camera."""
+        """The pixels (…, 2) that see points (…, 3); NaN for those behind the camera."""
         depth = np.where(points[..., 2] > 0, points[..., 2], np.nan)
         x, y = points[..., 0] / depth, points[..., 1] / depth
         if self.distortion:
@@ -75,14 +82,16 @@ def _rays(lens: Intrinsics) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class DepthView:
-    """One person in one depth image: metres along z, zero where the person is not."""
+    """One person in one depth image, cut to a window around them."""
 
     depth: Floats
+    """Rows × columns of metres along z; zero where the person is not."""
     lens: Intrinsics
+    """The depth camera."""
     origin: tuple[int, int] = (0, 0)
     """Column and row of this window's corner in the whole image."""
     time: float = 0.0
-    """On the clock of the observation's skeleton."""
+    """Seconds, on the clock of the observation's skeleton."""
 
     def __post_init__(self) -> None:
         depth = np.asarray(self.depth)
@@ -97,6 +106,7 @@ class DepthView:
 
     @property
     def window(self) -> tuple[slice, slice]:
+        """The rows and columns that it covers in the whole image."""
         (left, top), (rows, columns) = self.origin, np.shape(self.depth)
         return slice(top, top + rows), slice(left, left + columns)
 

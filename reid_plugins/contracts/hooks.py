@@ -11,40 +11,48 @@ from .models import ModelSpec
 
 PROJECT = "reid_plugins"
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""The decorator of a plugin's `register_…` functions."""
 _hookspec = pluggy.HookspecMarker(PROJECT)
 
 
 @dataclass(frozen=True)
 class Spec:
-    """`factory` may be "module:name", so that listing plugins imports nothing heavy."""
+    """Base of the records that the hooks give. They are light, so that listing them is quick."""
 
     name: str
+    """What configs and commands call it."""
     factory: str | Callable[..., Any]
+    """The class or function, or the text "module:name", which is imported on first use."""
     description: str = ""
+    """One line for `reid plugins list`."""
 
     def load(self) -> Any:
+        """Import the factory, if it is given as text, and give it."""
         return pkgutil.resolve_name(self.factory) if isinstance(self.factory, str) else self.factory
 
 
 @dataclass(frozen=True)
 class CueSpec(Spec):
-    """The factory is a `Cue` subclass."""
+    """Registers a cue. The factory is a `Cue` subclass."""
 
     default: bool = True
     """Whether it runs when no config lists the cues."""
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Sets of its options, by a name that `--preset` takes."""
     trainer: str | None = None
-    """As "module:function"; `reid train` calls it with a `Training`."""
+    """A "module:function" that `reid train` calls with a `Training`."""
     samples: str = "simulated"
     """The registered data set on which `reid plugins check` tries it. It is given no files."""
 
 
 @dataclass(frozen=True)
 class SensorSpec(Spec):
-    """The factory is a `Sensor` subclass; it is asked only about what these fields name."""
+    """Registers a sensor, with the sources it reads. The factory is a `Sensor` subclass."""
 
     suffixes: tuple[str, ...] = ()
+    """Of the files that it is asked about, such as ".mkv"."""
     folders: bool = False
+    """Whether it is asked about folders."""
     schemes: tuple[str, ...] = ()
     """Addresses such as "kinect:000123" go to the sensor with the scheme "kinect"."""
     live: bool = False
@@ -55,14 +63,14 @@ class SensorSpec(Spec):
 
 @dataclass(frozen=True)
 class DetectorSpec(Spec):
-    """The factory is a `Detector` subclass."""
+    """Registers a detector. The factory is a `Detector` subclass."""
 
     model: ModelSpec | None = None
-    """What must be pulled before it can be the default."""
+    """A file that must be pulled before it can be the default."""
     rank: int | None = None
     """Of those that can run, the lowest is the default. None is never the default."""
     uses_shipped_weights: bool = False
-    """If so, it is not the default under the preset `classic`."""
+    """Whether it does. The preset `classic` then takes another by default."""
     needs_depth: bool = False
     """Whether it looks at `Frame.depth` and `Frame.bodies`, and not at the colour picture."""
 
@@ -87,33 +95,35 @@ class ModalitySpec:
 
 @dataclass(frozen=True)
 class AnnotatorSpec(Spec):
-    """The factory is an `Annotator` subclass."""
+    """Registers an annotator. The factory is an `Annotator` subclass."""
 
     uses_shipped_weights: bool = False
-    """If so, the preset `classic` does without it."""
+    """Whether it does. The preset `classic` then does without it."""
 
 
 @dataclass(frozen=True)
 class DatasetSpec(Spec):
-    """The factory takes a `Path` and returns a `Dataset`."""
+    """Registers a data set's layout. The factory takes a `Path` and returns a `Dataset`."""
 
 
 @dataclass(frozen=True)
 class CalibratorSpec(Spec):
-    """The factory is a `Calibrator` subclass."""
+    """Registers a calibrator. The factory is a `Calibrator` subclass."""
 
 
 @dataclass(frozen=True)
 class RuleSpec(Spec):
-    """The factory is a `Rule` subclass."""
+    """Registers a fusion rule. The factory is a `Rule` subclass."""
 
 
 @dataclass(frozen=True)
 class CommandSpec(Spec):
-    """The factory is a Typer command function; a space in the name puts it in a group."""
+    """Registers a command: a Typer function. A space in its name puts it in a group."""
 
 
 class Hooks:
+    """The functions that a plugin may write."""
+
     @_hookspec
     def register_cues(self) -> Iterable[CueSpec] | None: ...
 

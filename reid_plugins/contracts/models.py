@@ -12,17 +12,25 @@ from .errors import ReidError, explain
 
 @dataclass(frozen=True)
 class ModelSpec:
+    """Registers another maker's model file, for `reid models pull`."""
+
     name: str
+    """What that command calls it."""
     url: str
+    """Where its makers publish it."""
     sha256: str
+    """The hash that the download must have."""
     description: str = ""
+    """One line, with its licence."""
 
     @property
     def file_name(self) -> str:
+        """The last part of the address."""
         return self.url.rpartition("/")[2]
 
     @property
     def cached(self) -> Path:
+        """Where `pull` puts it."""
         cache = os.environ.get("REID_CACHE") or platformdirs.user_cache_dir("reid-plugins")
         return Path(cache, self.file_name)
 

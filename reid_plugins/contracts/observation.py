@@ -1,4 +1,4 @@
-"""One person over one or more frames."""
+"""The observation: all that was seen of one person, over one or more frames."""
 
 import copy
 import hashlib
@@ -28,12 +28,16 @@ MODALITIES = (
     "floor",
 )
 Landmarks = Mapping[str, tuple[float, float]]
+"""The 2D joints in one picture: (column, row) by the joint's name."""
 _LAST_SECOND = 253_402_000_000  # the year 9999
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Observation:
-    """Validated once, then immutable. Each modality is optional and has its own frames."""
+    """One person over one or more frames: what a cue describes.
+
+    It is validated once, and immutable. Each modality is optional and has its own frames.
+    """
 
     crops: Sequence[Image] = ()
     """The whole person: rows × columns × 3, RGB, uint8."""
@@ -46,9 +50,11 @@ class Observation:
     silhouettes: Sequence[Mask] = ()
     """Masks of consecutive frames. One that touches its border is cut off by the camera."""
     frame_rate: float | None = None
-    """Of the silhouettes, where it is known."""
+    """The silhouettes' frames a second, where that is known."""
     depths: Sequence[DepthView] = ()
+    """The person in some of the depth images."""
     skeleton: Skeleton | None = None
+    """Their 3D joints over time."""
     sightlines: Floats | None = None
     """Frames × 2 × 3: directions from a calibrated camera to the soles and to the crown."""
     floor: Floats | None = None
@@ -56,9 +62,11 @@ class Observation:
     extras: Mapping[str, Sequence[NDArray[Any]]] = field(default_factory=dict)
     """Plugins' own modalities, by name: an array of numbers or text for each frame that has one."""
     camera: str | None = None
+    """The name of the camera that saw it."""
     time: float | None = None
     """Seconds since 1970, UTC."""
     source: str = "observation"
+    """The file or address, for messages."""
     body: int | None = None
     """If it was cut from a larger picture: which of its people this is, from 1 on the left."""
     box: tuple[int, int, int, int] | None = None
@@ -105,7 +113,7 @@ class Observation:
         return replace(self, **built_in, extras={**self.extras, **extras})
 
     def stamped(self, camera: str | None, time: float | None, source: str) -> "Observation":
-        """A copy that shares the arrays."""
+        """A copy with another camera, time and source. It shares the arrays."""
         _check_time(time)
         other = copy.copy(self)
         vars(other).update(camera=camera, time=time, source=source)
@@ -121,7 +129,7 @@ class Observation:
         return None
 
     def digest(self) -> str:
-        """Equal for equal content, whatever the file was called."""
+        """A hash of the content, which is equal whatever the file was called."""
         digest = hashlib.sha256()
         skeleton = [] if self.skeleton is None else [self.skeleton.positions]
         depths = [view.depth for view in self.depths]
@@ -178,6 +186,7 @@ def _sightlines(values: Floats) -> Floats:
 
 
 def unit_plane(values: Floats) -> Floats:
+    """Scale a plane (a, b, c, d) so that its normal has length one and points up."""
     plane = np.asarray(values, np.float64)
     if plane.shape != (4,) or not np.isfinite(plane).all() or not plane[:3].any():
         raise InputError("the floor must be four finite numbers: a normal and an offset")

@@ -14,6 +14,8 @@ _PARTS = ("shoulder", "elbow", "hip", "knee", "ankle")
 
 @dataclass(frozen=True)
 class Posture:
+    """How whole, upright and unhidden the person in a crop is, by their 2D joints."""
+
     extent: float
     """The share of the person's height, from the crown down, that the crop reaches to."""
     uprightness: float
@@ -23,7 +25,7 @@ class Posture:
 
     @classmethod
     def of(cls, landmarks: Landmarks, rows: int) -> Self:
-        """`rows` is the height of the crop."""
+        """Measure it from the joints of a crop that is `rows` pixels tall."""
         # A depth sensor's skeleton also has the joints that the picture cuts off.
         landmarks = {name: place for name, place in landmarks.items() if place[1] < 1.05 * rows}
         places = {

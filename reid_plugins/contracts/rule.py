@@ -11,15 +11,18 @@ from .arrays import Floats, Mask
 
 @dataclass(frozen=True)
 class Partials:
-    """Arrays of cues × probes × people, NaN where a cue has nothing to say about a pair."""
+    """What a fusion rule combines: arrays of cues × probes × people, NaN where unknown."""
 
     cues: tuple[str, ...]
+    """The names along the first axis."""
     scores: Floats
+    """As the cues gave them."""
     evidence: Floats
-    """Calibrated, discounted and weighted."""
+    """Log-likelihood ratios, weighted, and discounted where cues are correlated."""
     weights: Floats
     """One for each cue: from the config, times those that the rule has learned."""
     normalise: Literal["z", "min-max", "tanh"] = "z"
+    """The method behind `normalised`."""
 
     @cached_property
     def normalised(self) -> Floats:
@@ -36,15 +39,15 @@ class Partials:
 
 
 class Rule:
-    """Subclass this and write `combine`. The decision on its first candidate rests on evidence."""
+    """Base class of fusion rules, which order the candidates: write `combine`."""
 
     learns: ClassVar[bool] = False
     """Whether `reid calibrate` must run `learn` before the rule is used."""
 
     def combine(self, partials: Partials) -> Floats:
-        """Probes × people, higher is more alike; NaN goes last."""
+        """Give one score for each of probes × people: higher is more alike, and NaN goes last."""
         raise NotImplementedError(f"{type(self).__name__} has no combine method")
 
     def learn(self, partials: Partials, same: Mask) -> Floats:
-        """A weight for each cue; `same` is probes × people."""
+        """Give a weight for each cue. `same` marks the genuine pairs of probes × people."""
         raise NotImplementedError(f"{type(self).__name__} learns nothing")

@@ -1,4 +1,4 @@
-"""Joints over time, by name."""
+"""The skeleton: one person's 3D joints over time."""
 
 from dataclasses import dataclass
 
@@ -18,16 +18,16 @@ _LIMBS = [
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
-    """`positions` is frames × joints × 3, in metres in the camera frame; NaN where not tracked.
-
-    Left and right are the person's own. `family` names the tracker, since each kind puts its
-    joints elsewhere on the body.
-    """
+    """One person's 3D joints over time. `skeleton["head"]` is one joint, as frames × 3."""
 
     family: str
+    """The kind of tracker. Each puts joints elsewhere, so families are not compared."""
     joints: tuple[str, ...]
+    """Their names. Left and right are the person's own."""
     positions: Floats
+    """Frames × joints × 3, in metres in the camera frame; NaN where not tracked."""
     times: Floats
+    """Of each frame, in seconds; they must rise."""
     confidence: Floats | None = None
     """Frames × joints: 1 for a joint that was seen, 0.5 for one that was inferred."""
 

@@ -1,4 +1,4 @@
-"""What a cue makes of an observation, and of a pair."""
+"""Templates, which cues make of observations, and the scores between them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,10 +12,12 @@ from .arrays import Floats, frozen
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """Finite numbers of any shape, kept as float32, and how far to trust them (0 to 1)."""
+    """What a cue keeps of one observation, to compare it with others."""
 
     data: Floats
+    """Finite numbers of any shape, kept as float32."""
     quality: float = 1.0
+    """How far to trust them, from 0 to 1."""
 
     def __post_init__(self) -> None:
         data = frozen(self.data, np.float32)
@@ -29,22 +31,23 @@ class Template:
 
 @dataclass(frozen=True)
 class Abstention:
-    """No template, for a reason that a person can act on."""
+    """A cue's answer when it can make no template of an observation."""
 
     reason: str
+    """Why, in words that a person can act on."""
     lasting: bool = True
     """False if another try could go better, as once a model is pulled; it is then not stored."""
 
 
 class Templates:
-    """One side of a comparison. Its arrays are built once, however often it is compared."""
+    """A list of templates, as one side of a comparison. Its arrays are built only once."""
 
     def __init__(self, templates: Iterable[Template]) -> None:
         self._templates = list(templates)
 
     @classmethod
     def stacked(cls, data: Floats, quality: Floats) -> Self:
-        """One template for each row, checked all at once, which is several times faster."""
+        """Make one template of each row, which is several times faster than one by one."""
         data = frozen(data, np.float32)
         if not (np.isfinite(data).all() and ((quality >= 0) & (quality <= 1)).all()):
             raise ValueError("a template must hold finite numbers, and a quality of 0 to 1")
@@ -64,6 +67,7 @@ class Templates:
         return self._templates[index]
 
     def take(self, rows: Iterable[int]) -> "Templates":
+        """The templates at these rows."""
         return Templates(self._templates[row] for row in rows)
 
     @cached_property
@@ -78,15 +82,18 @@ class Templates:
 
     @cached_property
     def quality(self) -> Floats:
+        """The quality of each."""
         return frozen([each.quality for each in self])
 
 
 @dataclass(frozen=True)
 class Scores:
-    """A score matrix, with how much of a full comparison each pair rests on (0 to 1)."""
+    """What `Cue.compare` may give in place of a bare matrix."""
 
     values: Floats
+    """Probes × gallery; higher is more alike."""
     support: Floats | None = None
+    """How much of a full comparison each pair rests on, from 0 to 1."""
 
 
 def unit_rows(vectors: Floats) -> Floats:
@@ -96,5 +103,6 @@ def unit_rows(vectors: Floats) -> Floats:
 
 
 def squared_distances(first: Floats, second: Floats) -> Floats:
+    """The squared Euclidean distance between each row of one array and each of another."""
     lengths = np.einsum("ij,ij->i", first, first)[:, None] + np.einsum("ij,ij->i", second, second)
     return np.asarray((lengths - 2 * first @ second.T).clip(0))

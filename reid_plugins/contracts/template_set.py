@@ -14,6 +14,8 @@ _Number = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
 class TemplateData(Options):
+    """One cue's template, as JSON."""
+
     fingerprint: str = Field(max_length=64)
     """Of the cue, options and weights that made it."""
     data: list[_Number] = Field(min_length=1, max_length=1_000_000, fail_fast=True)
@@ -38,16 +40,22 @@ class TemplateData(Options):
 
 
 class TemplateSet(Options):
-    """`Pipeline.describe` makes one, and a gallery takes it wherever it takes a picture."""
+    """One observation's templates without its pixels, as `Pipeline.describe` makes them.
+
+    A gallery takes one wherever it takes a picture.
+    """
 
     templates: dict[str, TemplateData] = Field(min_length=1, max_length=64)
-    """By the cue's name."""
+    """By the cue's name: `fingerprint`, `data`, `shape` and `quality`."""
     camera: str | None = Field(default=None, pattern=r"^[^\x00-\x1f\x7f]{1,200}$")
+    """The name of the camera that saw it."""
     time: float | None = Field(default=None, ge=0, lt=1e11)
     """Seconds since 1970."""
     source: str = Field(default="templates", pattern=r"^[^\x00]{1,1000}$")
+    """The name of its file."""
 
     def digest(self) -> str:
+        """A hash of the templates, by which a repeat is known."""
         digest = hashlib.sha256()
         for name, received in sorted(self.templates.items()):
             digest.update(name.encode(errors="replace") + np.array(received.data, "<f4").tobytes())

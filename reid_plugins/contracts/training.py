@@ -7,17 +7,19 @@ from pathlib import Path
 from .observation import Observation
 
 Track = Callable[[range, str], Iterable[int]]
-"""Goes through a range, showing progress under a label."""
+"""A function that goes through a range, and shows progress under a label."""
 
 
 @dataclass(frozen=True)
 class Training:
-    """A trainer takes one of these and returns a file's bytes, for its cue's option `model`."""
+    """What `reid train` gives a cue's trainer, which returns the bytes of a model file."""
 
     observations: Iterable[tuple[int, Observation]]
     """Each with its person, counted from 0. They are read as they are asked for, once."""
     checkpoint: Path
+    """The file in which to save progress, and from which to resume."""
     track: Track
+    """Shows progress."""
     from_scratch: bool = False
     """Whether to follow the shipped model's recipe, not to fine-tune that model."""
     teacher: Path | None = None
@@ -25,3 +27,4 @@ class Training:
     scenery: Path | None = None
     """A folder of pictures with nobody in them, for backgrounds."""
     steps: int | None = None
+    """How many steps of gradient descent, if not the recipe's own number."""

@@ -1,1 +1,1 @@
-"""Measuring cues and their fusion on labelled data."""
+"""Measuring on labelled data: protocols, metrics, reports, and a site's calibration."""

@@ -1,4 +1,4 @@
-"""A data set after every cue has seen it."""
+"""A data set whose samples have been described by every cue, ready to be matched."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
@@ -20,7 +20,7 @@ _PAIRS_A_BATCH = 2_000_000
 
 
 class DescribedSet:
-    """`probes` is by the index of the sample. Samples that could not be read are not in it."""
+    """A data set's templates, by sample. Samples that could not be read are left out."""
 
     def __init__(self, pipeline: Pipeline, dataset: Dataset, probes: Mapping[int, Probe]) -> None:
         self.pipeline, self.dataset, self.probes = pipeline, dataset, probes
@@ -76,7 +76,7 @@ class DescribedSet:
         train: Sequence[int] = (),
         per_sample: bool = False,
     ) -> tuple[Matcher, list[int]]:
-        """Also a sample of each enrolled entry. `apart` enrolls every sample on its own."""
+        """Enroll some samples: by person, or `per_sample`. Also gives a sample of each entry."""
         labels = np.arange(len(gallery)) if per_sample else self.people[list(gallery)]
         _, first, entry = np.unique(labels, return_index=True, return_inverse=True)
         samples = [gallery[index] for index in first]

@@ -1,4 +1,4 @@
-"""`evaluate`, for Python and the command line."""
+"""`evaluate`: runs a data set's protocol, and writes its report and scores."""
 
 import os
 from contextlib import ExitStack
@@ -49,7 +49,7 @@ def evaluate(
     on_error: OnError = raise_error,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
-    """The figures of each cue and of their fusion on a data set, given by name or as an object.
+    """Measure each cue, and their fusion, on a data set that is given by name or as an object.
 
     `report` is an HTML page to write, and `scores` a CSV of the first trial's partial scores.
     """

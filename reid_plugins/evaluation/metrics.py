@@ -1,4 +1,4 @@
-"""Ranking metrics. A tie counts against the right answer."""
+"""Metrics: CMC and mAP of rankings, Cllr of evidence, and confidence intervals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,10 +16,10 @@ _RESAMPLES = 1000
 
 @dataclass(frozen=True)
 class Ranking:
-    """One entry for each query; `first` is 0 for one that has no right answer in the gallery."""
+    """Where each query's right answers came in the gallery. A tie counts against them."""
 
     first: Integers
-    """The rank of the first right answer, from 1."""
+    """The rank of the first right answer, from 1; 0 if the gallery has none."""
     average_precision: Floats
     inverse_penalty: Floats
     """The precision at the last right answer (Ye et al., 2021)."""

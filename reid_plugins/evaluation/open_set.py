@@ -1,4 +1,4 @@
-"""Decisions with strangers about: half the people are enrolled, and all are identified."""
+"""Open-set identification: half the people are enrolled, and all are probed. It gives the FPIR."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -35,7 +35,7 @@ def halves(described: DescribedSet) -> Iterator[Trial]:
 
 
 class OpenSet:
-    """One entry for each probe of each trial. Nothing is fitted but on those enrolled."""
+    """The decision on each probe of some trials. Nothing is fitted but on those enrolled."""
 
     def __init__(
         self, described: DescribedSet, trials: Iterable[Trial], site: SiteCalibration

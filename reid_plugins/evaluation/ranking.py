@@ -1,4 +1,4 @@
-"""Runs a data set's protocol through the same code that `identify` uses."""
+"""Closed-set ranking: runs a data set's trials through the same code that `identify` uses."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -39,6 +39,8 @@ class Outcome:
 
 @dataclass
 class TrialRunner:
+    """Runs every trial of a data set, and collects the rankings by condition."""
+
     described: DescribedSet
     site: SiteCalibration = field(default_factory=SiteCalibration)
     rerank: bool = False

@@ -1,4 +1,4 @@
-"""The page of `reid evaluate --report`."""
+"""The HTML page of `reid evaluate --report`: curves, tables and the worst mistakes."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Observations to check cues on, with every modality."""
+"""Labelled observations that need no files, on which a cue can be tried."""
 
 import functools
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Partial scores as rows of `probe,candidate,cue,score[,truth]`."""
+"""Reads and writes partial scores as CSV, with the columns `probe,candidate,cue,score[,truth]`."""
 
 import functools
 import math

@@ -1,4 +1,4 @@
-"""Fuses scores from files, ours or other systems', as the scores of cues would be."""
+"""`fuse`: calibrates and fuses partial scores from files, ours or other systems'."""
 
 import itertools
 import os
@@ -46,7 +46,10 @@ def fuse(
     top: int = 5,
     host: Host | None = None,
 ) -> Fusing:
-    """Where the truth is given, each half of the people is calibrated on the other half."""
+    """Fuse the partial scores in CSV files. The result has `matches`, and `figures` with a truth.
+
+    Where the truth is given, each half of the people is calibrated on the other half.
+    """
     settings, table, host = load_config(config), read_scores(paths), host or Host()
     rule, names = host.rules.load(settings.fusion.rule)(), table.candidates
     truth = np.array([table.truth.get(probe, "") for probe in table.probes])

@@ -1,4 +1,4 @@
-"""Learns a site's calibration by rehearsing: some observations enrolled, the others identified."""
+"""Fits a site's calibration on labelled people, by trial identifications among them."""
 
 import logging
 from collections import defaultdict
@@ -31,6 +31,8 @@ _IMPOSTORS_A_TRIAL = 100_000
 
 @dataclass(frozen=True)
 class Calibrating:
+    """The report of a calibration: what was learned, and whether it was better."""
+
     people: int
     """Those with two observations or more."""
     cues: dict[str, dict[str, Any] | None]
@@ -51,7 +53,10 @@ class Calibrating:
 def calibrate(
     described: DescribedSet, before: SiteCalibration, look_alikes: Sequence[int] = ()
 ) -> tuple[SiteCalibration, Calibrating]:
-    """`look_alikes` are samples of other people, which are enrolled in every rehearsal."""
+    """Learn a calibration, and keep it if it lowers Cllr on people who were held out.
+
+    `look_alikes` are samples of other people, which are enrolled in every trial.
+    """
     own = sorted(set(described.probes) - set(look_alikes))
     counts = np.bincount(described.people[own], minlength=1)
     people = np.random.default_rng(0).permutation(np.flatnonzero(counts > 1))[:_MOST_PEOPLE]
@@ -79,7 +84,7 @@ def calibrate(
 def learn(
     described: DescribedSet, trials: Sequence[Trial], before: SiteCalibration
 ) -> SiteCalibration:
-    """Each cue's calibration, and each camera's mean, from these trials."""
+    """Learn the cameras' means, each cue's fit and each cue's calibration from these trials."""
     seen = described.entries(sorted({i for t in trials for i in (*t.gallery, *t.probes)}))
     means = {
         cue.fingerprint: {
@@ -190,7 +195,7 @@ def _cross_fitted(described: DescribedSet, trials: Sequence[Trial]) -> list[Tria
 
 
 def sampled(pairs: Pairs, is_genuine: Mask) -> tuple[Pairs, Mask]:
-    """The genuine pairs of a matrix, and enough of the others, flat."""
+    """Flatten a matrix of pairs to all its genuine pairs and a sample of the impostors."""
     chance = np.random.default_rng(0).random(is_genuine.shape, np.float32) * is_genuine.size
     chosen = np.isfinite(pairs.standard) & (is_genuine | (chance < _IMPOSTORS_A_TRIAL))
     return pairs.take(chosen), is_genuine[chosen]
@@ -199,7 +204,7 @@ def sampled(pairs: Pairs, is_genuine: Mask) -> tuple[Pairs, Mask]:
 def rehearsals(
     described: DescribedSet, people: Integers, others: Sequence[int] = ()
 ) -> list[Trial]:
-    """Probes come from another camera than the enrolled observations, wherever there is one."""
+    """Random trials among these people, with probes from another camera where there is one."""
     own: dict[int, list[int]] = {int(person): [] for person in people}
     for index in described.probes:
         own.get(described.people[index], []).append(index)
@@ -219,7 +224,7 @@ def rehearsals(
 def _with_weights(
     described: DescribedSet, trials: Sequence[Trial], site: SiteCalibration
 ) -> SiteCalibration:
-    """Of the evidence, and for every rule that learns, so that changing it needs no second run."""
+    """Add the cues' weights: for the evidence, and for every rule that learns its own."""
     pipeline = described.pipeline
     rules = {name: pipeline.host.rules.load(name) for name in pipeline.host.rules}
     learners = {name: rule().learn for name, rule in rules.items() if rule.learns}

@@ -1,0 +1,1 @@
+"""Finding plugins, reading the config, building the cues, and opening their networks."""

@@ -1,4 +1,4 @@
-"""Metrics by name, and a vector cue compared through one."""
+"""Builds objects that a config names, such as the learned metric of a vector cue."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -18,12 +18,13 @@ METRICS = {
     name.lower(): f"reid_plugins:{name}"
     for name in ("AdaBoost", "RankSvm", "Prdc", "Pcca", "Kissme", "Xqda")
 }
+"""The built-in learned metrics, as "module:Class" by the name that a config uses."""
 
 
 def build_choice(
     kind: str, choice: Choice, known: Mapping[str, str], also: Sequence[str] = ()
 ) -> Any:
-    """`also` lists more names that are valid there."""
+    """Build what a `Choice` names. Error messages also offer the names in `also`."""
     options = {"use": choice} if isinstance(choice, str) else dict(choice)
     name = str(options.pop("use", ""))
     if name not in known and ":" not in name:
@@ -38,7 +39,7 @@ def build_choice(
 
 
 class WithMetric(Cue):
-    """Its scores are no longer those that the cue's calibration describes, so it has none."""
+    """A vector cue that compares through a learned metric, and so has no shipped calibration."""
 
     def __init__(self, cue: Cue, metric: Choice) -> None:
         if not cue.is_vector:

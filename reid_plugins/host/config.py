@@ -30,7 +30,7 @@ def parse_duration(value: object) -> timedelta:
 
 
 def parse_erasing_duration(value: object) -> timedelta:
-    """One after which data is erased, where months must not be taken for minutes."""
+    """Parse a duration after which data is erased. A bare `m` is refused as ambiguous."""
     duration, text = parse_duration(value), str(value)
     if text.endswith("m"):
         raise ConfigError(
@@ -81,6 +81,8 @@ class WatchConfig(Options):
 
 
 class Config(Options):
+    """All settings, as a frozen pydantic model. docs/config.md explains each key."""
+
     preset: str | None = None
     cues: dict[str, Annotated[CueConfig, _EmptyIfNull]] | None = Field(default=None, min_length=1)
     annotators: tuple[str, ...] | None = None
@@ -98,7 +100,7 @@ class Config(Options):
 
     @property
     def file(self) -> str | None:
-        """The one that it was read from, if any."""
+        """The file that it was read from, if any."""
         return self._file
 
     @property
@@ -113,7 +115,7 @@ class Config(Options):
 
     @contextmanager
     def labelling_errors(self) -> Iterator[None]:
-        """Errors of configuration inside name the file that it came from."""
+        """Put the file's name before each `ConfigError` that is raised inside."""
         try:
             yield
         except ConfigError as error:
@@ -124,7 +126,7 @@ ConfigSource = Config | Mapping[str, Any] | str | os.PathLike[str] | None
 
 
 def load_config(source: ConfigSource = None, preset: str | None = None) -> Config:
-    """`preset`, if given, replaces the one in the source."""
+    """Read and check a config. `preset`, if given, replaces the one in the source."""
     if isinstance(source, Config):
         config = source
     elif isinstance(source, str | os.PathLike):
@@ -138,7 +140,7 @@ def load_config(source: ConfigSource = None, preset: str | None = None) -> Confi
 def validated(
     model: type[ModelT], values: object, where: str, also: tuple[str, ...] = ()
 ) -> ModelT:
-    """Build a model or say what is wrong; `also` lists more keys that are valid there."""
+    """Build a pydantic model, or raise a `ConfigError` that names `where` and the wrong key."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -160,7 +162,7 @@ def validated(
 
 
 class _StrictLoader(yaml.SafeLoader):
-    """PyYAML lets a repeated key replace the first, which would drop a cue in silence."""
+    """A YAML loader that refuses repeated keys, which would drop a cue in silence."""
 
     def construct_document(self, node: yaml.Node) -> Any:
         # A few lines of aliases can stand for billions of values.

@@ -1,4 +1,4 @@
-"""Cues as the config names them, guarded so that one's failure does not stop the others."""
+"""Builds the cues that a config names, and guards each so that its failure stops no other."""
 
 import hashlib
 import logging

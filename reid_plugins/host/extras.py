@@ -1,4 +1,4 @@
-"""Libraries that only some features need."""
+"""Imports the optional libraries, with errors that say how to install them."""
 
 import importlib
 from typing import Any
@@ -7,7 +7,7 @@ from ..contracts.errors import ConfigError, explain
 
 
 def import_extra(module: str, extra: str, first: str = "") -> Any:
-    """The module, or an error that says how to get it; `first` is what pip cannot install."""
+    """Import a module of an extra, or say how to get it; `first` is what pip cannot install."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:

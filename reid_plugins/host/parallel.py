@@ -1,4 +1,4 @@
-"""Ordered work on all cores, with a bounded amount in flight."""
+"""Runs work in batches and on threads, in order and with a bounded amount in flight."""
 
 import itertools
 import os
@@ -17,6 +17,7 @@ def cores() -> int:
 
 
 def batched(items: Iterable[In], size: int) -> Iterator[list[In]]:
+    """Split items into lists of `size`; the last may be shorter."""
     remaining = iter(items)
     while batch := list(itertools.islice(remaining, size)):
         yield batch

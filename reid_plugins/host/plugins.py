@@ -32,7 +32,7 @@ SpecT = TypeVar("SpecT", bound=Spec | ModelSpec | ModalitySpec)
 
 
 class Registry(dict[str, SpecT], Generic[SpecT]):
-    """The specs of one kind, by name."""
+    """The specs of one kind, by name. An unknown name is a `ConfigError`."""
 
     def __init__(self, kind: str, spec_type: type[SpecT], failures: dict[str, str]) -> None:
         self.kind, self.spec_type, self._failures = kind, spec_type, failures
@@ -71,7 +71,11 @@ class Registry(dict[str, SpecT], Generic[SpecT]):
 
 
 class Host:
-    """The installed plugins, plus any modules or objects with hooks given in `plugins`."""
+    """The installed plugins, plus any modules or objects with hooks given in `plugins`.
+
+    Each kind of spec is a mapping by name, such as `host.cues`. Without `third_party`, only the
+    built-in plugins are loaded, and without `installed` not even those.
+    """
 
     def __init__(
         self, plugins: Iterable[object] = (), *, installed: bool = True, third_party: bool = True
@@ -105,6 +109,7 @@ class Host:
 
     @property
     def registries(self) -> list[Registry[Any]]:
+        """The specs of every kind."""
         return [each for each in vars(self).values() if isinstance(each, Registry)]
 
     def check_needs(self, needs: Iterable[str]) -> None:

@@ -1,1 +1,1 @@
-"""Files that commands write."""
+"""Files, folders, tables and images in; safe writing out."""

@@ -1,4 +1,4 @@
-"""Addresses of cameras, as they may be shown and stored."""
+"""Removes passwords from the addresses of cameras and databases, so that they can be shown."""
 
 import re
 from urllib.parse import parse_qsl
@@ -10,9 +10,9 @@ _CREDENTIAL = re.compile(r"(?i)user|pass|pwd|token|key|auth|sig|secret|session|e
 
 
 def without_secrets(source: str) -> str:
-    """Cameras take passwords before the host, in the query, and even in the path.
+    """An address without its passwords, be they before the host, in the query or in the path.
 
-    Of the rest, only the numbers stay that choose one of a recorder's streams.
+    Of the query, only the numbers stay that choose one of a recorder's streams.
     """
     scheme, is_url, rest = source.partition("://")
     if not is_url:
@@ -24,7 +24,7 @@ def without_secrets(source: str) -> str:
 
 
 def stream_of(address: str) -> str:
-    """Tells any two streams apart, and outlasts a change of password. It is not safe to show."""
+    """A key that tells two streams apart and outlasts a change of password. Never show it."""
     query = _without_login(address.partition("://")[2]).partition("?")[2]
     lasting = (each for each in parse_qsl(query, True) if not _CREDENTIAL.search(each[0]))
     return f"{without_secrets(address)} {sorted(lasting)}"

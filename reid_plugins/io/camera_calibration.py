@@ -1,4 +1,4 @@
-"""An ordinary camera's lens and floor, from Tsai's XML or from JSON."""
+"""Reads an ordinary camera's lens and floor plane, from Tsai's XML or from JSON."""
 
 import json
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Camera:
     floor: Floats
 
     def sightlines(self, pixels: Floats, shape: tuple[int, ...]) -> Floats:
-        """Through pixels of a picture that may have been rescaled since the calibration."""
+        """The rays through pixels of a picture, which may have been rescaled."""
         scale = np.array([self.lens.width / shape[1], self.lens.height / shape[0]])
         if abs(scale[0] / scale[1] - 1) > 0.02:
             size = f"{self.lens.width} × {self.lens.height}"

@@ -1,4 +1,4 @@
-"""Listing a folder as a person would read it."""
+"""Lists folders in natural order, and reads files of limited size."""
 
 import os
 import re
@@ -12,13 +12,13 @@ FilePath = str | os.PathLike[str]
 
 
 def natural_key(name: str) -> tuple[list[int | str], str]:
-    """Sorts 2 before 10."""
+    """A sort key that puts 2 before 10."""
     parts = _DIGITS.split(name.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
 def list_folder(folder: str | os.PathLike[str]) -> list[os.DirEntry[str]]:
-    """The entries in natural order, without hidden files and what file managers leave."""
+    """A folder's entries in natural order, without hidden files and file managers' clutter."""
     try:
         with os.scandir(folder) as entries:
             kept = [e for e in entries if e.name[0] != "." and e.name.lower() not in _CLUTTER]
@@ -32,12 +32,12 @@ def suffix_of(path: str) -> str:
 
 
 def file_of(source: str) -> str:
-    """The folders above a file may name other people, who may ask to be forgotten."""
+    """The last part of a path. The folders above it may name other people, so are not stored."""
     return os.path.basename(source.rstrip("/\\")).encode(errors="replace").decode() or "/"
 
 
 def read_bytes(path: FilePath, limit: int = _MAX_BYTES) -> bytes:
-    """A whole file, unless it is over `limit` bytes."""
+    """Read a whole file, or raise `InputError` if it is over `limit` bytes."""
     try:
         with open(path, "rb", buffering=0) as file:
             if os.fstat(file.fileno()).st_size > limit:

@@ -1,4 +1,4 @@
-"""x"""
+"""Hints: what a caller knows about an input that its files do not say."""
 
 from typing import TypedDict
 
@@ -9,7 +9,7 @@ from .times import Moment, seconds_of
 
 
 class Hints(TypedDict, total=False):
-    """What the caller knows about the inputs; see `ReadOptions`."""
+    """The keywords that calls on sources take. They mean what the fields of `ReadOptions` do."""
 
     camera: str | None
     time: Moment | None
@@ -23,6 +23,7 @@ class Hints(TypedDict, total=False):
 
 
 def read_options(hints: Hints) -> ReadOptions:
+    """Check hints, and turn them into the options that readers take."""
     when, camera = hints.get("time"), hints.get("camera")
     cleaned = {
         "time": None if when is None else seconds_of(when),

@@ -1,4 +1,4 @@
-"""Image files, however they were saved, as upright RGB."""
+"""Reads image files as upright RGB, however they were saved, and writes PNG and JPEG."""
 
 import io
 import os
@@ -20,6 +20,7 @@ from .outputs import WRITER_MARK
 IMAGE_SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .png .bmp .pgm .ppm .pbm .pnm .webp .tif .tiff".split()  # noqa: SIM905
 )
+"""The suffixes of the image files that are read."""
 MAX_PIXELS = 64_000_000
 MAX_FRAMES = 32
 """Crops or faces taken from one sequence, evenly spread."""
@@ -35,7 +36,7 @@ def images_in(folder: str) -> list[str]:
 
 
 def open_image(data: bytes) -> PIL.Image.Image:
-    """Decoded and turned upright, in the file's own mode."""
+    """Decode an image file's bytes to an upright Pillow image, in the file's own mode."""
     try:
         image = PIL.Image.open(io.BytesIO(data), formats=_FORMATS)
         if image.width * image.height > MAX_PIXELS:
@@ -56,7 +57,7 @@ def open_image(data: bytes) -> PIL.Image.Image:
 
 
 def decode_image(data: bytes, longest_side: int = LONGEST_SIDE) -> tuple[Image, Mask | None]:
-    """The RGB pixels, and the opaque part if the image is a cut-out."""
+    """Decode an image file's bytes to RGB pixels, with a mask if it has transparency."""
     image = open_image(data)
     if image.mode.startswith(("I", "F")):
         levels = np.nan_to_num(np.asarray(image, np.float32))
@@ -78,6 +79,7 @@ def decode_image(data: bytes, longest_side: int = LONGEST_SIDE) -> tuple[Image, 
 
 
 def encode_png(pixels: Image | Mask) -> bytes:
+    """Encode a picture or a mask as the bytes of a PNG file."""
     file, notes = io.BytesIO(), PIL.PngImagePlugin.PngInfo()
     notes.add_text("Comment", WRITER_MARK)
     PIL.Image.fromarray(pixels).save(file, "PNG", compress_level=1, pnginfo=notes)
@@ -93,7 +95,7 @@ def thumbnail(pixels: Image) -> bytes:
 
 
 def read_image(path: FilePath) -> Image:
-    """An image file as RGB, at its full size."""
+    """Read an image file as RGB, at its full size."""
     try:
         return decode_image(read_bytes(path), MAX_PIXELS)[0]
     except InputError as error:

@@ -1,4 +1,4 @@
-"""A picture's 2D joints, from `NAME.landmarks.json` beside it."""
+"""Reads a picture's 2D joints from the file `NAME.landmarks.json` beside it."""
 
 import json
 import os
@@ -11,7 +11,7 @@ SUFFIX = ".landmarks.json"
 
 
 def landmarks_beside(image: str, size_of: Callable[[], tuple[int, int]], rows: int) -> Landmarks:
-    """Empty without such a file. `rows` is the height at which the picture is kept."""
+    """The joints, scaled to a picture of so many `rows`; none without such a file."""
     path = os.path.splitext(image)[0] + SUFFIX
     if not os.path.exists(path):
         return {}

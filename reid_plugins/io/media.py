@@ -5,7 +5,7 @@ from typing import Any
 
 
 def open_media(source: str, **settings: Any) -> Any:
-    """`av.open` for reading, whatever the encoding of the source's tags."""
+    """Open a video file or stream with PyAV, whatever the encoding of its tags."""
     import av
 
     # Python 3.11 ends at PyAV 18, which would refuse a title in Latin-1; 19 drops the argument.

@@ -1,4 +1,4 @@
-"""x"""
+"""Checks the names of people and cameras, and makes anonymous ids."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ _LONGEST_NAME = 200
 
 
 def clean_name(name: str, what: str = "name") -> str:
-    """macOS spells accents in file names apart from their letters; both spellings are one name."""
+    """Check a name, and normalise it: macOS spells accents in file names apart from letters."""
     name = unicodedata.normalize("NFC", name).strip()
     if not 0 < len(name) <= _LONGEST_NAME:
         raise InputError(f"a {what} must have 1 to {_LONGEST_NAME} characters")

@@ -35,9 +35,11 @@ _PEEK_BYTES = 1 << 16
 def check_outputs(
     outputs: Outputs, inputs: Iterable[FilePath | None] = (), *, named_by_user: bool = True
 ) -> None:
-    """An input is a file, or a folder that stands for all that is in it.
+    """Raise `ConfigError` if writing these outputs would destroy an input or another's file.
 
-    Another program's text is replaced only if the user named it; its other files never are.
+    Each output is a path with its format. An input is a file, or a folder that stands for all that
+    is in it. Another program's text is replaced only if the user named it; its other files never
+    are.
     """
     wanted = [(Path(path), format_) for path, format_ in outputs if path]
     places = set()

@@ -14,7 +14,7 @@ from .files import FilePath
 from .scratch import scratch_folder
 
 WRITER_MARK = "written by reid-plugins"
-"""In the metadata of our pictures, videos, meshes and pages, so that a rerun may replace them."""
+"""The text in the metadata of our output files, by which a rerun may replace them."""
 
 
 class Output:
@@ -53,7 +53,7 @@ class Output:
 
     @contextmanager
     def labelling_errors(self) -> Iterator[None]:
-        """Failures of the disk inside are this file's."""
+        """Turn each `OSError` inside into an error that names this file."""
         try:
             yield
         except OSError as error:
@@ -69,6 +69,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
 
 
 def write_private(path: FilePath, data: bytes) -> None:
+    """Write a file whole or not at all, readable only by its owner."""
     with replacing(path) as partial:
         partial.write_bytes(data)
 

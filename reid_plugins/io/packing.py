@@ -30,7 +30,7 @@ def pack_template(template: Template) -> dict[str, Any]:
 
 
 def unpack_templates(rows: Sequence[Sequence[Any]]) -> Templates:
-    """Of rows that end in quality, shape and data."""
+    """Read templates from rows whose last three columns are quality, shape and data."""
     if len(shapes := {row[-2] for row in rows}) != 1:
         return Templates(unpack_templates([row])[0] for row in rows)
     data = np.frombuffer(b"".join([row[-1] for row in rows]), "<f4")

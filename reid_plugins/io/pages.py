@@ -1,4 +1,4 @@
-"""Rendering, with every value escaped and every picture inside the page."""
+"""Renders self-contained HTML pages, with every value escaped and every picture embedded."""
 
 import base64
 

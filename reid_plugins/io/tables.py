@@ -1,4 +1,4 @@
-"""Text files, and CSV as spreadsheets save it."""
+"""Reads text and CSV as spreadsheets save them, and writes CSV that is safe to open in one."""
 
 import csv
 import functools
@@ -22,6 +22,7 @@ ACTIVE = tuple("=+-@\t\r'")
 
 
 def read_text(path: FilePath, limit: int = 200_000_000) -> str:
+    """Read a UTF-8 file, with or without a byte order mark."""
     try:
         text = read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -32,12 +33,12 @@ def read_text(path: FilePath, limit: int = 200_000_000) -> str:
 
 
 def read_rows(path: FilePath) -> list[tuple[int, list[str]]]:
-    """Each row that is no comment, with its line number. Commas, semicolons or tabs part it."""
+    """Read a table's rows, each with its line number, parted by commas, semicolons or tabs."""
     return list(iter_rows(path))
 
 
 def iter_rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
-    """The same, one at a time: a large table takes many times its size as lists."""
+    """Like `read_rows`, but one row at a time, which takes far less memory."""
     lines = (each[0] for each in _LINE.finditer(read_text(path)))
     head = list(itertools.islice(lines, 2 * _LAST_HEADER_ROW))
     plain = [line.strip() for line in head if not line.startswith("#")]
@@ -55,7 +56,7 @@ def iter_rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
 def read_columns(
     path: FilePath, required: Sequence[str], optional: Sequence[str] = ()
 ) -> tuple[dict[str, list[str]], list[int]]:
-    """The cells of each column that the header names, and each row's line number."""
+    """Read a table's columns by the names in its header, and each row's line number."""
     rows, header = iter_rows(path), list[str]()
     # A title may stand above the header.
     for _, row in itertools.islice(rows, _LAST_HEADER_ROW):
@@ -83,7 +84,7 @@ def read_columns(
 
 
 def to_numbers(name: str, cells: Sequence[str], lines: Sequence[int]) -> Floats:
-    """With a decimal point or comma; an empty cell is NaN."""
+    """Parse a column's cells, with a decimal point or comma. An empty cell is NaN."""
     values = []
     for cell, line in zip(cells, lines, strict=True):
         try:

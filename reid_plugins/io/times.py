@@ -1,4 +1,4 @@
-"""Times as people give them and as they are shown. Inside, a time is seconds since 1970."""
+"""Parses and formats times. Inside the program, a time is seconds since 1970."""
 
 import numbers
 from datetime import date, datetime
@@ -12,7 +12,7 @@ _LEAST_UNIX_DIGITS = 9
 
 
 def seconds_of(moment: Moment) -> float:
-    """Of a datetime, a date, ISO 8601 or Unix seconds. With no zone, it is local time."""
+    """Parse a datetime, a date, ISO 8601 or Unix seconds. With no zone, it is local time."""
     try:
         readings = sorted(_readings(moment))
     except (ValueError, OverflowError, OSError):
@@ -28,7 +28,7 @@ def seconds_of(moment: Moment) -> float:
 
 
 def _readings(moment: Moment) -> set[float]:
-    """Two, for a local time that comes twice or never."""
+    """The moments that it may mean: two, for a local time that comes twice or never."""
     if isinstance(moment, datetime):
         return {moment.timestamp()}
     whole = (text := str(moment).strip()).partition(".")[0]
@@ -38,7 +38,7 @@ def _readings(moment: Moment) -> set[float]:
 
 
 def when(seconds: float | None, precision: str = "seconds") -> str | None:
-    """ISO 8601, in the local zone."""
+    """Format a time as ISO 8601, in the local zone."""
     if seconds is None:
         return None
     return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec=precision)

@@ -1,4 +1,4 @@
-"""Files of tracks: MOTChallenge's for one source, and a table of who was where for all of them."""
+"""Writes tracks: in MOTChallenge's format for one source, and as one table for all sources."""
 
 import bisect
 import csv
@@ -45,7 +45,7 @@ class MotWriter:
 
 
 class TrackTable:
-    """Rows wait on disk, in a file with no name, until it is known who each track is."""
+    """The CSV of `watch --tracks`. Rows wait in a nameless file until identities are final."""
 
     def __init__(self, path: Path, cameras: Sequence[str], name_of: Callable[[int], str]) -> None:
         """`name_of` is asked at the end what a person is called by then."""

@@ -1,1 +1,1 @@
-"""From pictures to annotated observations of one person each."""
+"""From sources to templates: frames, detections, tracks, annotated observations, then the cues."""

@@ -1,4 +1,4 @@
-"""A tracked person's masks and joints, from the annotators, made only when they are asked for."""
+"""Cuts a tracked person from the frame, and has the annotators give their mask and joints."""
 
 import functools
 from collections.abc import Callable, Collection
@@ -22,6 +22,8 @@ _WHOLE = 0.7
 
 
 class AnnotatedCrops:
+    """Gives functions that run the annotators later, and only for the frames that are kept."""
+
     def __init__(
         self, annotators: Annotators, camera: Camera | None, wanted: Collection[str]
     ) -> None:

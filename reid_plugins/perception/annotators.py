@@ -43,7 +43,7 @@ class _ActiveAnnotator:
 
 
 class Annotators:
-    """Those that the config lists, or else all that are installed and that its preset allows."""
+    """The annotators that the config lists, or else all that its preset allows."""
 
     def __init__(self, host: Host, config: Config) -> None:
         names = config.annotators or [
@@ -66,7 +66,7 @@ class Annotators:
     def __call__(
         self, observations: Sequence[Observation], wanted: Collection[str]
     ) -> list[Observation]:
-        """Copies with what they lacked of `wanted`. What a sensor or the user gave always stays."""
+        """Add what the observations lack of `wanted`. What a sensor or the user gave stays."""
         return _supplied(observations, wanted, self._annotators)
 
 

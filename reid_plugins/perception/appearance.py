@@ -1,4 +1,4 @@
-"""One followed person in one frame."""
+"""The appearance: one tracked person in one frame. A tracklet is made of these."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ Outline = tuple[Mask, Floats | None]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Appearance:
-    """What is slow to make is a function, called only for the few frames that are chosen."""
+    """One tracked person in one frame. Costly parts are functions, called only if kept."""
 
     track: str
     box: Floats | None = None

@@ -1,4 +1,4 @@
-"""What a fixed camera sees when nobody is there, and so what moves."""
+"""Background subtraction for a fixed camera, by a mixture of Gaussians."""
 
 import math
 from collections import deque
@@ -14,6 +14,8 @@ _SPECK, _GAP = np.ones((2, 2), np.uint8), np.ones((5, 3), np.uint8)
 
 
 class Background:
+    """A model of the empty scene before a fixed camera, which tells what moves."""
+
     def __init__(self) -> None:
         self._mixture = cv2.createBackgroundSubtractorMOG2(varThreshold=30, detectShadows=True)
         self._mixture.setNMixtures(3)
@@ -25,11 +27,11 @@ class Background:
 
     @property
     def camera_moves(self) -> bool:
-        """For about a second now: one knock does not count."""
+        """Whether the camera has been moving for about a second. One knock does not count."""
         return sum(self._shifts) >= 3
 
     def foreground(self, picture: Image, time: float) -> Mask:
-        """Without shadows, at a working size."""
+        """Learn from a frame, and give its moving pixels, without shadows and reduced in size."""
         scale = min(1, math.sqrt(_WORKING_PIXELS / picture[..., 0].size))
         size = max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale))
         if scale < 0.5:

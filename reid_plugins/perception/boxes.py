@@ -1,4 +1,4 @@
-"""Boxes, as rows of left, top, right, bottom."""
+"""Geometry of boxes, which are rows of left, top, right and bottom."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from ..contracts.arrays import Floats
 
 
 def overlaps(first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """For each pair: intersection over union, and the share of the first that is covered."""
+    """For each pair of boxes: intersection over union, and the covered share of the first."""
     low = np.maximum(first[:, None, :2], second[:, :2])
     shared = (np.minimum(first[:, None, 2:], second[:, 2:]) - low).clip(0).prod(axis=2)
     ours, theirs = ((b[:, 2:] - b[:, :2]).prod(axis=1).clip(1e-6) for b in (first, second))
@@ -14,7 +14,7 @@ def overlaps(first: Floats, second: Floats) -> tuple[Floats, Floats]:
 
 
 def box_pixels(box: Floats, shape: tuple[int, ...], margin: float = 0) -> tuple[slice, slice]:
-    """The pixels of a box, at least one; `margin` is in heights of the box."""
+    """The rows and columns of a box in a picture, with a `margin` in heights of the box."""
     left, top, right, bottom = box.tolist()
     air = margin * (bottom - top)
 

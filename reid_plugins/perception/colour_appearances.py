@@ -1,4 +1,4 @@
-"""Appearances from ordinary video."""
+"""Turns the tracked boxes of ordinary video into appearances, with crops and silhouettes."""
 
 import functools
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Appearances from sensors that give skeletons, depth, or both."""
+"""Turns a depth detector's people into appearances, with depth views, crops and faces."""
 
 import functools
 import math

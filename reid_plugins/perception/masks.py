@@ -1,4 +1,4 @@
-"""A person's mask in an ordinary picture."""
+"""Estimates a person's mask without a network: from the moving pixels, or from colours."""
 
 import cv2
 import numpy as np
@@ -29,7 +29,7 @@ def shrunk(picture: Image, tallest: int = TALLEST_CROP) -> Image:
 def from_foreground(
     foreground: Mask, box: Floats, shape: tuple[int, ...], margin: float
 ) -> Mask | None:
-    """None if too little there moves, as for someone who has long stood still."""
+    """The moving pixels in a box; None if too few, as for someone who has long stood still."""
     own = foreground[box_pixels(box * len(foreground) / shape[0], foreground.shape, margin)]
     return (
         own.copy()
@@ -39,7 +39,7 @@ def from_foreground(
 
 
 def estimate_mask(crop: Image) -> Mask:
-    """The colours that are commoner where a body would be than around it."""
+    """Estimate a person's mask in a crop, from the colours commoner in its middle than around."""
     small = cv2.resize(crop, (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)
     bins = (small.astype(np.intp) >> 5) @ (64, 8, 1) + _HALVES
     belief = _PRIOR

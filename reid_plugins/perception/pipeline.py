@@ -1,4 +1,4 @@
-"""The one way from sources to descriptions, shared by enrollment, matching and evaluation."""
+"""The pipeline from sources to templates, shared by enrolling, identifying and evaluating."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -30,6 +30,8 @@ _IMAGES_A_BATCH = 32
 
 @dataclass
 class Job(Generic[Tag]):
+    """One source to describe, with a `tag` that comes back on its result."""
+
     source: Source
     options: ReadOptions
     tag: Tag
@@ -39,6 +41,8 @@ class Job(Generic[Tag]):
 
 @dataclass
 class Described(Generic[Tag]):
+    """An observation with each cue's template or abstention."""
+
     tag: Tag
     observation: Observation
     results: dict[str, Description] = field(default_factory=dict)
@@ -59,7 +63,7 @@ class Described(Generic[Tag]):
 
 
 class Pipeline:
-    """A host, a config, and the cues that they make."""
+    """Reads sources and describes them with the cues of a config. It needs no gallery."""
 
     def __init__(
         self, config: ConfigSource = None, preset: str | None = None, host: Host | None = None
@@ -148,6 +152,7 @@ class Pipeline:
                 on_error(error)
 
     def template_set(self, item: Described[Tag]) -> TemplateSet:
+        """The templates of one result of `run`, to send to a gallery."""
         if error := item.error_if_unusable():
             raise error
         templates = {
@@ -178,7 +183,7 @@ class Pipeline:
 
 
 def batches_of(jobs: Iterable[Job[Tag]]) -> Iterator[list[Job[Tag]]]:
-    """Single images travel together; a recording or a sequence is a batch's worth by itself."""
+    """Group single images into batches. A recording or a sequence is a batch by itself."""
     batch: list[Job[Tag]] = []
     for job in jobs:
         batch.append(job)

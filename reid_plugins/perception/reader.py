@@ -1,4 +1,4 @@
-"""Decides who reads a source, and turns it into one observation."""
+"""Turns a source of any kind into observations of the people in it."""
 
 import logging
 import os
@@ -75,7 +75,7 @@ class Reader(Sensors):
     def people_in(
         self, folder: str | os.PathLike[str], skipped: Callable[[InputError], None]
     ) -> Iterator[tuple[str, list[str]]]:
-        """Each sub-folder's name, with the sources of its observations."""
+        """Each sub-folder's name, with the sources of that person's observations."""
         entries = list_folder(folder)
         people = [entry for entry in entries if entry.is_dir()]
         if not people:
@@ -113,7 +113,7 @@ class Reader(Sensors):
     def read(
         self, source: Source, options: ReadOptions, skipped: Callable[[InputError], None]
     ) -> Observation:
-        """`skipped` hears of broken frames in a sequence whose other frames are used."""
+        """Read the one person in a source. `skipped` hears of broken frames that are left out."""
         people = self.read_everyone(source, options, skipped)
         try:
             return only_one(people)
@@ -160,7 +160,7 @@ class Reader(Sensors):
     def check_outputs(
         self, outputs: Outputs, sources: Iterable[Source], *options: ReadOptions
     ) -> None:
-        """Like the function of this name, with every file that reading these sources opens."""
+        """Like the function of this name, with every file that these sources open as inputs."""
 
         def inputs() -> Iterator[str | os.PathLike[str] | None]:
             yield self._config.file
@@ -192,7 +192,7 @@ class Reader(Sensors):
     def _read_path(
         self, path: str, options: ReadOptions, skipped: Callable[[InputError], None]
     ) -> tuple[Observation, Original | None]:
-        """With its pictures at their own size, if they are image files."""
+        """Read a path. For image files, also give a way to get each at its own size."""
         is_folder = os.path.isdir(path)
         if not is_folder and not os.path.isfile(path):
             if self._addressed(path):

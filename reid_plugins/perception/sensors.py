@@ -1,4 +1,4 @@
-"""A folder of whole frames, as a video."""
+"""Finds the sensor for a source and gives its frames. A folder of images counts as a video."""
 
 import functools
 import logging
@@ -37,6 +37,7 @@ def frames_in(folder: str, fps: float | None) -> Iterator[Frame]:
 
 
 def for_seconds(frames: Iterator[Frame], seconds: float) -> Iterator[Frame]:
+    """Pass on only the first so many seconds of frames."""
     start = None
     for frame in frames:
         start = frame.time if start is None else start
@@ -75,12 +76,15 @@ class Sensors:
         return _numbered(self._guarded(*claim, options))
 
     def knows_suffix(self, suffix: str) -> bool:
+        """Whether files with this suffix may be readable."""
         return suffix in self._suffixes or suffix in IMAGE_SUFFIXES
 
     def is_recording(self, folder: str) -> bool:
+        """Whether a sensor claims this folder as one recording."""
         return self._claim(folder, folder=True) is not None
 
     def is_live(self, source: str) -> bool:
+        """Whether this is the address of a device or stream that has no end."""
         name = self._addressed(source)
         return name is not None and self._host.sensors[name].live
 

@@ -29,6 +29,8 @@ Original = Callable[[int], Image]
 
 
 class PersonCropper:
+    """Tells crops from scenes, and cuts each person out of a scene."""
+
     def __init__(self, annotators: Annotators, detectors: Detectors) -> None:
         self._annotators, self._detectors = annotators, detectors
         self._notices = itertools.count(1)
@@ -62,7 +64,7 @@ class PersonCropper:
         return [Observation(crops=[only_one(own).crops[0] for own in frames])]
 
     def recrop(self, kept: Observation) -> Observation:
-        """Up to 0.2.0 any picture was kept as a crop. One of exactly one person is cut now."""
+        """Cut the person from a picture that 0.2.0 kept whole, if it shows exactly one."""
         if not kept.crops or kept.faces or kept.silhouettes or kept.skeleton:
             return kept
         try:

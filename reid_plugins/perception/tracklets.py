@@ -1,4 +1,4 @@
-"""Gathers one person's appearances into an observation, in bounded memory."""
+"""The tracklet: the best of one track's appearances, in bounded memory, as an observation."""
 
 import functools
 from collections import defaultdict
@@ -28,7 +28,7 @@ _MOST_PEOPLE = 50
 
 
 class BestPerInterval(Generic[Item]):
-    """The best item of each stretch of time. Stretches double in length as they add up."""
+    """Keeps the best item of each interval of time. Intervals double as they add up."""
 
     def __init__(self, count: int) -> None:
         self._count, self._seconds = count, 0.125
@@ -44,13 +44,15 @@ class BestPerInterval(Generic[Item]):
             self._best = {int(each[1] // self._seconds): each for each in rising}
 
     def chosen(self, most: int | None = None) -> list[Item]:
-        """In order of time. What is much worse than the best is left out."""
+        """The best items, in order of time, without those much worse than the very best."""
         ranked = sorted(self._best.values(), key=lambda each: -each[0])[: most or self._count]
         good = sorted((e for e in ranked if e[0] > 0.6 * ranked[0][0]), key=lambda each: each[1])
         return [item for _, _, make in good if (item := make()) is not None]
 
 
 class Tracklet:
+    """Collects one person's appearances, and makes an observation of the best of them."""
+
     def __init__(self) -> None:
         self.frames = 0
         self.first = self.last = 0.0
@@ -91,7 +93,7 @@ class Tracklet:
                 self._silhouettes.append((time, self._thinned(seen.silhouette)))
 
     def observation(self, time: float | None, is_final: bool = True) -> Observation:
-        """A look at a track that goes on will soon be outdated, so it takes fewer crops."""
+        """The observation so far. One that is not final will be replaced, so has fewer crops."""
         crops = _clearest(self._crops.chosen(None if is_final else _CROPS // 2))
         outlines = self._walk.outlines()
         masks = [mask for _, mask, _ in crops if mask is not None]
@@ -138,7 +140,7 @@ def _clearest(crops: list[Crop]) -> list[Crop]:
 
 
 def _evenly_spaced(silhouettes: Sequence[tuple[float, Mask]]) -> tuple[list[Mask], float | None]:
-    """Gait counts in frames, so a frame in which the person was not clear stays, empty."""
+    """Silhouettes at one frame rate, and that rate. Missing frames are left empty, for gait."""
     if len(silhouettes) < 2:
         return [], None
     times = np.array([time for time, _ in silhouettes])
@@ -153,6 +155,7 @@ def _evenly_spaced(silhouettes: Sequence[tuple[float, Mask]]) -> tuple[list[Mask
 def observe_one(
     followed: Iterable[tuple[Frame, list[Appearance]]], body: str | None
 ) -> Observation:
+    """The observation of the one person in a recording, or of the track `body`."""
     tracklets: dict[str, Tracklet] = defaultdict(Tracklet)
     others: dict[str, None] = {}
     first = None

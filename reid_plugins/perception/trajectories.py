@@ -1,4 +1,4 @@
-"""Each track's box in every frame, with those filled in where it was hidden or not looked for."""
+"""Gives each track a box in every frame, by interpolating where it was hidden or skipped."""
 
 import heapq
 import math

@@ -1,4 +1,4 @@
-"""Picks the few seconds of a track whose outlines are worth making."""
+"""Picks the few seconds of a track in which the person walks best, for the gait cue."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ class _Stretch:
 
 
 class WalkSelector:
-    """The stretch of clear frames in which the person walks most."""
+    """Finds the stretch of clear frames in which the person walks most."""
 
     def __init__(self) -> None:
         self._best: _Stretch | None = None

@@ -1,1 +1,1 @@
-"""From scores to people: normalise, calibrate, fuse, decide and cluster."""
+"""From scores to people, on numbers only: normalise, calibrate, fuse, decide and cluster."""

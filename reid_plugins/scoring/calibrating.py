@@ -1,4 +1,4 @@
-"""Step 2: from normalised scores to evidence, the log likelihood ratio of "same person"."""
+"""Step 2, calibrate: from normalised scores to evidence, a log-likelihood ratio."""
 
 import math
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _LARGEST_EXPONENT = 500
 
 @dataclass(frozen=True)
 class CueEvidence:
-    """One cue's view of probes × people; NaN in `score` where it has none."""
+    """One cue's scores and evidence for probes × people; `score` is NaN where it has none."""
 
     score: Floats
     standard: Floats
@@ -29,7 +29,7 @@ class CueEvidence:
     """How much the cue can say of such a pair, whatever it does say."""
 
     def placed(self, rows: Integers, columns: Integers, shape: tuple[int, int]) -> "CueEvidence":
-        """The same, among probes and people of whom it knows nothing."""
+        """Spread these rows and columns out in larger arrays, with no evidence elsewhere."""
         if self.score.shape == shape:
             return self
         arrays = [np.full(shape, fill, float) for fill in (np.nan, np.nan, 0, 0)]
@@ -51,7 +51,10 @@ def to_evidence(
     fresh: Floats | float = 1,
     starts: Integers | None = None,
 ) -> CueEvidence:
-    """Of probes × templates. `starts` gives each person's first template, if some have several."""
+    """Turn scores of probes × templates into evidence for probes × people.
+
+    `starts` gives each person's first template, if some have several.
+    """
     if known.terms:
         ratios = host.calibrators.load(known.calibrator)().evidence(pairs, known.terms)
     else:
@@ -70,14 +73,14 @@ def to_evidence(
 
 
 def normal_evidence(known: Calibration, pairs: Pairs) -> Floats:
-    """For genuine and impostor scores that are normal once their upper tail is drawn in."""
+    """The log-likelihood ratio if genuine and impostor scores are both normal."""
     separation, z, power = known.separation * pairs.quality, pairs.standard, max(known.tail, 0.02)
     drawn_in = np.minimum(z, 1) + (np.maximum(z, 1) ** power - 1) / power
     return np.asarray(separation * (drawn_in - separation / 2))
 
 
 def unproven_calibration(impostors: Floats, genuine: Floats, is_alone: bool) -> Calibration:
-    """For a cue that nobody has measured. `is_alone` if no calibrated cue stands beside it."""
+    """A cautious calibration for a cue without one. `is_alone` if no other has one."""
     mean, deviation = float(impostors.mean()), max(float(impostors.std()), 1e-6)
     if len(genuine) >= SMALLEST_COHORT:
         # People enrolled twice show what it can do, on pairs easier than those to come.
@@ -95,7 +98,7 @@ def unproven_calibration(impostors: Floats, genuine: Floats, is_alone: bool) -> 
 def fit_calibration(
     host: Host, name: str, scale: Calibration, pairs: Pairs, is_genuine: Mask, people: int
 ) -> Calibration:
-    """By the calibrator `name`, from flat pairs of so many people that `scale` has normalised."""
+    """Fit the calibrator `name` to flat pairs of so many people, normalised by `scale`."""
     own, others = pairs.take(is_genuine), pairs.take(~is_genuine)
     # Rehearsals prefer genuine pairs from two cameras. That must not make one camera evidence.
     repeats = np.resize(np.arange(len(own.quality)), 10 * len(own.quality))
@@ -109,6 +112,8 @@ def fit_calibration(
 
 
 class SiteCalibration(Options):
+    """What `calibrate` learns about a site: plain numbers, and nobody's templates."""
+
     # Earlier releases also stored `apart`, which the cohort now gives.
     model_config = ConfigDict(extra="ignore")
 

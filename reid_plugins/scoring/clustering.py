@@ -1,4 +1,4 @@
-"""Step 5: tracks into people, by average linkage under cannot-link constraints."""
+"""Step 5, cluster: tracks into people, by average linkage under cannot-link constraints."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Step 4: from evidence to a name, at a stated false-match rate; or to why there is none."""
+"""Step 4, decide: a name at a stated false-positive identification rate (FPIR), or why not."""
 
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
@@ -19,9 +19,9 @@ _CROWD, _WIDEST_MARGIN = 320, 10
 
 
 def threshold(people: int, false_match_rate: float) -> float:
-    """The evidence that a stranger reaches against one of so many people at that rate, at most.
+    """The evidence that a match needs, to hold this FPIR in a gallery of so many people.
 
-    Normal scores of separation d pass a log likelihood ratio t with chance Q(t/d + d/2), which is
+    Normal scores of separation d pass a log-likelihood ratio t with chance Q(t/d + d/2), which is
     at most Q(√2t) whatever d is.
     """
     margin = min(max(1, people / _CROWD) ** 3, _WIDEST_MARGIN)
@@ -29,7 +29,7 @@ def threshold(people: int, false_match_rate: float) -> float:
 
 
 def probabilities(evidence: Floats, people: int, enrolled_prior: float) -> tuple[Floats, float]:
-    """That the probe is each of these, and any of all the `people`, the rest being no likelier."""
+    """The posterior of each candidate, and that the probe is any of the `people` enrolled."""
     top = max(0.0, evidence.max())
     odds, neutral = (np.exp(each - top) * enrolled_prior / people for each in (evidence, 0.0))
     enrolled = odds.sum() + (people - len(odds)) * min(odds.min(), neutral)
@@ -40,7 +40,7 @@ def probabilities(evidence: Floats, people: int, enrolled_prior: float) -> tuple
 def decide(
     evidence: Floats, leader: int, people: int, config: Config
 ) -> tuple[Decision, float, str | None]:
-    """About the person whom the fusion rule puts first; also their probability, and the reason."""
+    """Decide on the first candidate, the `leader`. Also gives its probability, and a reason."""
     chances, enrolled = probabilities(evidence, people, config.enrolled_prior)
     probability, needed = float(chances[leader]), threshold(people, config.false_match_rate)
     if evidence[leader] > needed and probability >= max(0.5, _CLEAR_LEAD * enrolled):
@@ -68,8 +68,9 @@ def to_match(
     config: Config,
     people: int,
 ) -> Match:
-    """`order` is the rule's score of each of `names`, and NaN for those out of the question.
+    """The result for one probe, from its `row` of the fused evidence.
 
+    `order` is the fusion rule's score of each of `names`, and NaN for those who are excluded.
     `silent` says why a cue gave no evidence. The gallery holds so many `people` in all.
     """
     eligible, abstained = np.flatnonzero(~np.isnan(order)), dict(silent)
@@ -93,7 +94,7 @@ def to_match(
 
 
 def candidate(name: str, fused: Fused, row: int, columns: Sequence[int]) -> Candidate:
-    """With each cue's mean score and evidence over these columns."""
+    """A candidate with each cue's mean score and evidence over these columns."""
     terms = {
         cue: Term(_rounded(known.mean()), _rounded(fused.terms[cue][row, columns].mean()))
         for cue, scores in fused.scores.items()

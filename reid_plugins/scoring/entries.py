@@ -1,4 +1,4 @@
-"""Described observations, and one cue's templates of them."""
+"""What scoring works on: described observations, and one cue's templates of them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from ..host.cues import Description
 
 @dataclass(frozen=True, eq=False)
 class Probe:
-    """An observation once described; it no longer holds the pixels."""
+    """An observation's templates, camera and time, without its pixels."""
 
     source: str
     camera: str | None
@@ -48,7 +48,7 @@ class Entries:
 
     @staticmethod
     def of(cue: str, probes: Sequence[Probe], people: Integers | None = None) -> "Entries":
-        """Of the probes that have one, in order of person. By default, probe i is person i."""
+        """Collect a cue's templates from probes, by person. By default, probe i is person i."""
         people = np.arange(len(probes)) if people is None else people
         found = [each.results.get(cue) for each in probes]
         order = np.argsort(people, kind="stable").tolist()
@@ -72,7 +72,7 @@ class Entries:
         return np.where((ours == 0) | (theirs == 0), np.float32(1 / 3), ours == theirs)
 
     def fitted(self, cue: Cue) -> Cue:
-        """Made once, since many trials of a protocol may share their training entries."""
+        """The cue fitted on these. It is cached, since trials may share their training set."""
         if id(cue) not in self._fitted:
             self._fitted[id(cue)] = cue.fit(self.templates, self.people)
         return self._fitted[id(cue)]

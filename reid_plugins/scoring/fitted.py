@@ -11,6 +11,8 @@ import io
 import math
 import pkgutil
 from contextlib import suppress
+from datetime import timedelta
+from pathlib import PurePath
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -104,6 +106,6 @@ def _is_trusted(name: str, cue: Cue) -> bool:
 
 
 def _is_same(first: Any, second: Any) -> bool:
-    with suppress(ValueError, TypeError):
-        return first is second or (type(first) is type(second) and (first == second) is True)
-    return False
+    """Only what is immutable counts by its value: an empty cache must not become a shared one."""
+    is_value = isinstance(first, BaseModel | PurePath | timedelta)
+    return first is second or (is_value and first == second)

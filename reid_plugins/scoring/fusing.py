@@ -1,4 +1,4 @@
-"""Step 3: a weighted sum of the cues' evidence. Cues that err together share their weight."""
+"""Step 3, fuse: a weighted sum of the cues' evidence. Correlated cues share their weight."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -17,7 +17,7 @@ Correlations = Mapping[tuple[str, str], float]
 
 
 def correlation(first: Floats, second: Floats) -> float:
-    """Of two cues' scores for the same impostor pairs, less what chance could give."""
+    """The correlation of two cues' impostor scores, less what chance could give."""
     both = np.isfinite(first) & np.isfinite(second)
     a, b = (each[both] - each[both].sum() / max(1, both.sum()) for each in (first, second))
     scale = np.sqrt((a @ a) * (b @ b))
@@ -27,9 +27,10 @@ def correlation(first: Floats, second: Floats) -> float:
 def learned_weights(
     partials: Partials, same: Mask, weigh: Callable[[Floats], Floats] = logistic_weights
 ) -> Floats:
-    """For each cue, at most 1: they put the right person ahead of the most convincing wrong ones.
+    """Learn a weight for each cue, at most 1, that puts genuine pairs above top impostors.
 
-    `weigh` gives weights under which each row, a right person's lead, sums above zero.
+    `weigh` gives weights under which each row, a genuine pair's lead over an impostor, sums above
+    zero.
     """
     evidence = np.nan_to_num(partials.evidence)[:, same.any(axis=1)].transpose(1, 2, 0)
     same = same[same.any(axis=1)]
@@ -42,7 +43,7 @@ def learned_weights(
 
 
 class Fused:
-    """Arrays of probes × people, by cue."""
+    """Each cue's scores and weighted evidence for probes × people, and their `total`."""
 
     def __init__(
         self,
@@ -76,7 +77,7 @@ class Fused:
 
     @cached_property
     def _tie_break(self) -> Floats:
-        """Where evidence is level, as at its floor or from a silent cue, scores still know best."""
+        """A trace of the normalised scores, which orders candidates whose evidence is level."""
         standard = [each.standard for each in self.partials.values()]
         return np.asarray(1e-9 * np.nansum(standard, axis=0, dtype=np.float64))
 

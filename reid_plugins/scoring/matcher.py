@@ -1,4 +1,4 @@
-"""Probes against some of a gallery's people, through the first four steps."""
+"""Matches probes against a set of people: normalises, calibrates, fuses and decides."""
 
 import logging
 import math
@@ -24,7 +24,7 @@ Failures = dict[tuple[str, int], str]
 
 
 class Matcher:
-    """`owners` says which of the `names` each of the `references` shows; by default, its own."""
+    """Holds `references` to match against. `owners` gives each one's index in `names`."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class Matcher:
     def fuse(
         self, probes: Sequence[Probe], reranked: bool = False, failures: Failures | None = None
     ) -> Fused:
-        """`reranked` scores are only for ordering: each may be another person's."""
+        """Score and fuse. `reranked` scores serve only to order: each may be another person's."""
         shape, partials = (len(probes), len(self.names)), {}
         for name, gallery in self.gallery.items():
             if not (gallery and (own := Entries.of(name, probes))):
@@ -70,7 +70,7 @@ class Matcher:
         return Fused(shape, partials, weights, self.scorer.correlations)
 
     def order(self, fused: Fused) -> Floats:
-        """The fusion rule's scores."""
+        """The fusion rule's score for each of probes × people."""
         fusion, rule, cues = self._pipeline.config.fusion, self._pipeline.rule, self._pipeline.cues
         stored = self.scorer.site.weights.get(fusion.rule, {}) if rule.learns else {}
         learned = {cue.name: stored[cue.fingerprint] for cue in cues if cue.fingerprint in stored}
@@ -91,7 +91,7 @@ class Matcher:
         people: int = 0,
         config: Config | None = None,
     ) -> list[Match]:
-        """`eligible` is probes × names. The gallery holds so many `people`, if more than these."""
+        """Decide on each probe. `eligible` is probes × names; `people` is the gallery's size."""
         config, people, failures = (
             config or self._pipeline.config,
             people or len(self.names),

@@ -1,4 +1,4 @@
-"""Step 1: take out of a score what the camera and a common look have put in."""
+"""Step 1, normalise: remove camera means, whiten, and apply adaptive T-norm over a cohort."""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -19,11 +19,13 @@ _PEOPLE_AN_AXIS, _MOST_AXES, _WHITENED_PEOPLE = 8, 32, 320
 
 
 def shrinkage_weight(people: int) -> float:
-    """The weight of a measurement on so many people: a few say more of them than of the site."""
+    """The weight of a mean that was measured on so many people, against its prior."""
     return people**2 / (people**2 + PEOPLE_FOR_A_MEAN**2)
 
 
 class Centred(NamedTuple):
+    """Vectors with their camera's mean removed."""
+
     vectors: Floats
     """Of length one."""
     site_left: Floats
@@ -51,7 +53,7 @@ class CameraMeans:
             self._axes = _widest_axes(self.removed_from(sample).vectors)
 
     def whitened(self, vectors: Floats) -> Floats:
-        """With less of the directions in which the site varies most: mostly light, and fashion."""
+        """Damp the directions in which the site varies most: mostly light, and fashion."""
         return vectors if self._axes is None else vectors - vectors @ self._axes.T @ self._axes
 
     def removed_from(self, entries: Entries) -> Centred:
@@ -69,7 +71,7 @@ class CameraMeans:
 
 
 def means_by_camera(entries: Entries) -> dict[str, Sequence[float]]:
-    """Of the named cameras that have seen enough people."""
+    """The mean vector of each named camera that has seen enough people."""
     return {
         camera: _mean_of_people(own).tolist()
         for camera in set(entries.cameras.tolist()) - {""}
@@ -91,14 +93,14 @@ def t_norm(standard: Floats, cohort: Floats) -> Floats:
 
 @functools.cache
 def _highest_ranks(size: int) -> tuple[slice, float]:
-    """And the mean at those ranks of so many standard normal scores."""
+    """The ranks that T-norm averages, and the mean of standard normal scores there."""
     ranks = range(_SKIPPED, _SKIPPED + max(_FEWEST_TAKEN, round(_SHARE_TAKEN * size)))
     expected = np.mean([-NormalDist().inv_cdf((rank + 0.5) / size) for rank in ranks])
     return slice(ranks.start, ranks.stop), float(expected)
 
 
 def _widest_axes(sample: Floats) -> Floats:
-    """Each scaled so that taking it off a vector whitens halfway toward the next axis."""
+    """The principal axes, scaled so that removing them whitens a vector halfway."""
     count = min(_MOST_AXES, *(side // _PEOPLE_AN_AXIS for side in sample.shape))
     variances, mixes = np.linalg.eigh(sample @ sample.T)
     variances = variances[len(variances) - count - 1 :].clip(1e-9)
@@ -112,7 +114,7 @@ def _mean_of_people(entries: Entries) -> Floats:
 
 
 def _shrunk(entries: Entries, toward: Floats) -> tuple[Floats, float]:
-    """Also the share of their mean that is not in it."""
+    """The people's mean, shrunk `toward` a prior, and the prior's share in it."""
     if not (weight := shrinkage_weight(len(set(entries.people.tolist())))):
         return toward, 1
     return weight * _mean_of_people(entries) + (1 - weight) * toward, 1 - weight

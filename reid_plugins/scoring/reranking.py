@@ -15,7 +15,7 @@ _ROWS_A_TASK, _GROUP = 256, 32
 def rerank(
     probes: Floats, gallery: Floats, k1: int = 20, k2: int = 6, original_share: float = 0.3
 ) -> Floats:
-    """Scores of probes × gallery vectors: one less the re-ranked distance.
+    """Re-rank by k-reciprocal neighbours, and give scores of probes × gallery vectors.
 
     Two pictures are alike if they have the same mutual neighbours among all that are given.
     """

@@ -1,4 +1,4 @@
-"""What `identify` answers."""
+"""The result of identifying a probe."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
@@ -8,6 +8,8 @@ Decision = Literal["match", "unknown", "undecided"]
 
 @dataclass(frozen=True)
 class Term:
+    """What one cue says of one candidate."""
+
     score: float
     """As the cue gave it; not comparable between cues."""
     evidence: float
@@ -16,21 +18,30 @@ class Term:
 
 @dataclass(frozen=True)
 class Candidate:
+    """One enrolled person whom a probe may show."""
+
     identity: str
+    """Their name, or their anonymous id."""
     evidence: float
-    """The sum of the terms."""
+    """The log-likelihood ratio that it is them: the sum over `cues`."""
     cues: dict[str, Term]
+    """Each cue's score and evidence."""
 
 
 @dataclass(frozen=True)
 class Match:
+    """The decision on one probe, with its candidates."""
+
     source: str
+    """The probe's path, as it was given."""
     decision: Decision
+    """"match", "unknown" (not enrolled) or "undecided" (too little evidence)."""
     identity: str | None
-    """None unless the decision is "match"."""
+    """The person's name; None unless the decision is "match"."""
     probability: float
-    """That the first candidate is the right one."""
+    """The probability that the first candidate is the right one."""
     candidates: list[Candidate]
+    """The likeliest people, best first, whatever the decision."""
     abstained: dict[str, str]
     """Why each cue that gave no evidence did not."""
     reason: str | None = field(default=None, kw_only=True)
@@ -41,6 +52,7 @@ class Match:
     """Where they were cut: left, top, width and height, in that picture's pixels."""
 
     def to_dict(self) -> dict[str, Any]:
+        """The same as `reid identify --json` prints."""
         values = asdict(self)
         if self.box is None:
             del values["body"], values["box"]

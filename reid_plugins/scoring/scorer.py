@@ -1,4 +1,4 @@
-"""The cues as adapted to one site, from a sample of the people seen there."""
+"""Adapts the cues to one site: their fit, camera means, impostor cohort and correlations."""
 
 import itertools
 import logging
@@ -29,7 +29,7 @@ _SILENT = Calibration(mean=0, deviation=1, separation=0)
 
 
 class CueScorer:
-    """One cue. `passing` holds `seen`, and tracks that count for their camera's mean alone."""
+    """One cue at one site. `seen` gives its cohort; `passing` adds tracks for camera means."""
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class CueScorer:
             np.fill_diagonal(self.impostors, np.nan)
 
     def fit_scale(self, is_alone: bool) -> None:
-        """To the spread of the cohort's scores, which is all that an uncalibrated cue has."""
+        """Follow the spread of the cohort's impostor scores, or calibrate by them alone."""
         impostors = self.impostors[np.isfinite(self.impostors)]
         if len(self.cohort) < SMALLEST_COHORT or not len(impostors):
             return
@@ -86,7 +86,7 @@ class CueScorer:
         self.calibration = unproven_calibration(impostors, genuine[np.isfinite(genuine)], is_alone)
 
     def centred(self, entries: Entries) -> Centred:
-        """Of a vector cue, as they are compared."""
+        """A vector cue's templates, as they are compared."""
         if not self._means:
             return Centred(entries.templates.unit, *np.ones((2, len(entries)), np.float32))
         if entries not in self._centred:
@@ -128,7 +128,7 @@ class CueScorer:
 
 
 class Scorer:
-    """All the cues. The first `known` of `seen`, or all, give the cohort and are fitted on."""
+    """A `CueScorer` for each cue. The first `known` of `seen`, or all, give the cohort."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Weights under which each row of `leads`, a right answer's lead over a wrong one, sums above 0."""
+"""Learns linear weights from `leads`: rows of a genuine pair's features less an impostor's."""
 
 import numpy as np
 
@@ -13,12 +13,14 @@ def _both_ways(leads: Floats) -> tuple[Floats, Floats]:
 
 
 def logistic_weights(leads: Floats) -> Floats:
+    """Learn weights under which each row sums above zero, by logistic regression."""
     from sklearn.linear_model import LogisticRegression
 
     return np.asarray(LogisticRegression(fit_intercept=False).fit(*_both_ways(leads)).coef_[0])
 
 
 def ranksvm_weights(leads: Floats, cost: float = 0.2) -> Floats:
+    """Learn weights under which each row sums above zero, by a linear ranking SVM."""
     from sklearn.svm import LinearSVC
 
     machine = LinearSVC(C=cost, fit_intercept=False, dual=False, tol=1e-2)
@@ -26,7 +28,7 @@ def ranksvm_weights(leads: Floats, cost: float = 0.2) -> Floats:
 
 
 def boosted_weights(leads: Floats, rounds: int = 300) -> Floats:
-    """AdaBoost with confidence-rated learners (Schapire and Singer, 1999): each is one column."""
+    """Learn such weights by confidence-rated AdaBoost (Schapire and Singer, 1999)."""
     scales = 2 * np.sqrt((leads**2).mean(axis=0)).clip(1e-9)
     votes = np.ascontiguousarray((leads / scales).clip(-1, 1).T, np.float32)
     weights, attention = np.zeros(len(votes)), np.full(len(leads), 1 / len(leads), np.float32)

@@ -1,1 +1,1 @@
-"""The HTTP service and its review page: a thin layer over `Gallery`."""
+"""The HTTP service and the review page, over the Python API."""

@@ -1,4 +1,4 @@
-"""Before a body is read: who asks, whether there is room, and how much they may send."""
+"""Checks each request before its body is read: the token, the load, and the size."""
 
 import asyncio
 import time

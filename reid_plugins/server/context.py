@@ -1,4 +1,4 @@
-"""What every route is handed."""
+"""What every route is handed: the gallery, the limits, and who is calling."""
 
 import asyncio
 import threading

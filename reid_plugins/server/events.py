@@ -1,4 +1,4 @@
-"""Following the service: live events, the audit log, and how it is set up."""
+"""The routes for live events, the audit log, and how the service is set up."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""What the service takes on."""
+"""The limits on requests to the service."""
 
 from dataclasses import dataclass
 

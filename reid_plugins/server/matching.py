@@ -1,4 +1,4 @@
-"""Enrolling, identifying and searching: from uploads, or from an edge device's templates."""
+"""The routes that enroll, identify and search: from uploads, or from an edge device's templates."""
 
 import base64
 import os

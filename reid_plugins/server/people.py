@@ -1,4 +1,4 @@
-"""Browsing and managing people, and the verdicts on undecided matches."""
+"""The routes that list and manage people, and that take reviewers' verdicts."""
 
 from typing import Annotated, Literal
 

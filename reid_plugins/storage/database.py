@@ -34,6 +34,8 @@ BACKENDS: dict[str, Callable[[str, bool], Backend]] = {
 
 
 class Database:
+    """An open gallery database, migrated to the current format, with its transactions."""
+
     def __init__(
         self, location: str | os.PathLike[str], create: bool, *, only_read: bool = False
     ) -> None:
@@ -57,13 +59,13 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        """One consistent view."""
+        """A transaction that sees one consistent state."""
         with self._connection(self.backend.begin_reading) as connection:
             yield connection
 
     @contextmanager
     def writing(self, *, affects_matching: bool = True) -> Iterator[sa.Connection]:
-        """All of it or none of it, one writer at a time."""
+        """A transaction that writes all or nothing, one writer at a time."""
         # It follows the clock, so that a restored backup never repeats a number.
         number, now = revision.c.number, sa.literal(time.time_ns() // 1000, sa.BigInteger)
         raised = sa.case((number < now, now), else_=number + 1) if affects_matching else number
@@ -93,7 +95,7 @@ class Database:
 
     @contextmanager
     def rebuilding(self, on_wait: Callable[[], None]) -> Iterator[None]:
-        """One process at a time, which holds up no other work. A kill frees the turn."""
+        """Let one process at a time rebuild templates. It holds up no other work."""
         with self.labelling_errors(), self.backend.turn_to_rebuild(on_wait):
             yield
 
@@ -116,7 +118,7 @@ class Database:
                 log.warning("%s: erased what had expired: %s", self.label, erasure)
 
     def finish_erasures(self) -> None:
-        """Those that were put off or interrupted. Reading goes on where it cannot be done."""
+        """Finish erasures that were put off or interrupted. A failure is only logged."""
         try:
             self._rewrite_if_due(sweep_first=True)
         except StoreError as error:
@@ -160,7 +162,7 @@ class Database:
 
     @contextmanager
     def labelling_errors(self) -> Iterator[None]:
-        """Failures inside are this gallery's."""
+        """Turn database and disk errors inside into a `StoreError` that names the gallery."""
         try:
             yield
         except SQLAlchemyError as error:

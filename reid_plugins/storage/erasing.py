@@ -13,13 +13,14 @@ _is_theirs = observations.c.person_id == people.c.id
 
 @dataclass(frozen=True)
 class Erasure:
-    """How much an erasure takes."""
+    """How much an erasure has taken, or would take."""
 
     observations: int
+    """The number of observations."""
     people: int
-    """Those with a name."""
+    """The number of people with a name."""
     anonymous: int
-    """Anonymous ids."""
+    """The number of anonymous ids."""
 
     def __str__(self) -> str:
         counts = (
@@ -34,13 +35,13 @@ class Erasure:
 def erase_people(
     connection: sa.Connection, who: sa.ColumnElement[bool], dry_run: bool = False
 ) -> Erasure:
-    """With all that is stored of them."""
+    """Delete the people who meet a condition, with all that is stored of them."""
     theirs = observations.c.person_id.in_(sa.select(people.c.id).where(who).correlate(None))
     return _erase(connection, theirs, who, dry_run)
 
 
 def erase_older(connection: sa.Connection, cutoff: float, dry_run: bool = False) -> Erasure:
-    """The observations from before `cutoff`, and the people who have no others."""
+    """Delete the observations from before `cutoff`, and the people who have no others."""
     is_old = observations.c.time < cutoff
     is_touched = people.c.id.in_(sa.select(observations.c.person_id).where(is_old))
     is_seen_since = sa.exists().where(_is_theirs, ~is_old)
@@ -54,14 +55,14 @@ def erase_older(connection: sa.Connection, cutoff: float, dry_run: bool = False)
 
 
 def count_enrollments(connection: sa.Connection, cutoff: float) -> tuple[int, int]:
-    """The named people who would lose all that they were enrolled from, and all named people."""
+    """Count the named people who would lose every reference, and all named people."""
     named = sa.select(sa.func.count()).select_from(people).where(is_named)
     losing = connection.execute(named.where(_loses_references(cutoff))).scalar_one()
     return losing, connection.execute(named).scalar_one()
 
 
 def erase_the_unfindable(connection: sa.Connection, persons: Collection[int]) -> list[str]:
-    """Of these people, who have just lost templates: those who have none left, by name."""
+    """Delete those of these people who have no template or kept copy left, and name them."""
     has_template = sa.exists().where(
         _is_theirs, templates.c.observation_id == observations.c.id, templates.c.data.is_not(None)
     )

@@ -1,4 +1,4 @@
-"""What has happened lately, for every process that follows a gallery; and who asked for what.
+"""The event feed, for processes that follow a gallery, and the audit log of who did what.
 
 Both refer to people by id, so that a name is in neither once its person is erased.
 """
@@ -31,16 +31,18 @@ class AuditEntry:
 
 
 class Journal:
+    """A gallery's recent events and its audit log."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def announce(self, happened: Sequence[Mapping[str, Any]]) -> None:
-        """Events as JSON, each with an `identity` or None. They are kept for an hour."""
+        """Publish events, as JSON with an `identity` or None. They are kept for an hour."""
         with self._database.writing(affects_matching=False) as connection:
             _announce(connection, happened)
 
     def events(self, after: int, limit: int = 500) -> dict[int, dict[str, Any]]:
-        """By id, oldest first."""
+        """The events after an id, by id, oldest first."""
         query = sa.select(*events.c["id", "data"], people.c.name).outerjoin(people)
         with self._database.reading() as connection:
             rows = connection.execute(
@@ -49,6 +51,7 @@ class Journal:
             return {row.id: row.data | {"identity": row.name} for row in rows}
 
     def last_event(self) -> int:
+        """The id of the newest event."""
         with self._database.reading() as connection:
             return connection.scalar(sa.select(sa.func.max(events.c.id))) or 0
 
@@ -60,7 +63,7 @@ class Journal:
         outcome: str = "",
         happened: Sequence[Mapping[str, Any]] = (),
     ) -> None:
-        """An audit entry for each person it is about, or else one. Also announces events."""
+        """Add an audit entry for each person it is `about`, or else one; and publish events."""
         with self._database.writing(affects_matching=False) as connection:
             persons = [find_person(connection, name) for name in about] or [None]
             add_entries(connection, actor, action, persons, outcome)
@@ -69,7 +72,7 @@ class Journal:
     def entries(
         self, name: str | None = None, before: int | None = None, limit: int = 100
     ) -> list[AuditEntry]:
-        """The newest first."""
+        """The audit log, or one person's part of it, newest first."""
         query = sa.select(audit, people.c.name).outerjoin(people, people.c.id == audit.c.person)
         query = query if before is None else query.where(audit.c.id < before)
         with self._database.reading() as connection:
@@ -79,6 +82,7 @@ class Journal:
             return [AuditEntry(**row) for row in rows.mappings()]
 
     def drop_old_events(self) -> None:
+        """Delete the events that are over an hour old."""
         with self._database.writing(affects_matching=False) as connection:
             _drop_old(connection)
 
@@ -95,7 +99,7 @@ def add_entries(
 
 
 def drop_tracks_of(connection: sa.Connection, persons: Sequence[int]) -> None:
-    """The events of these people's tracks from before it was known who they were."""
+    """Delete the events of these people's tracks, also from before they were recognised."""
 
     def tracks(whose: sa.ColumnElement[bool]) -> dict[int, tuple[object, ...]]:
         rows = connection.execute(sa.select(*events.c["id", "data"]).where(whose))

@@ -1,4 +1,4 @@
-"""x"""
+"""Queries on templates by kind: the cue and fingerprint that make them comparable."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -35,7 +35,7 @@ class TemplateKind(NamedTuple):
 
 
 def is_of(kind: TemplateKind) -> sa.ColumnElement[bool]:
-    """Answered from an index alone."""
+    """The condition for templates of one kind. An index alone answers it."""
     fingerprint, cue, written = templates.c["fingerprint", "cue", "written"]
     return (fingerprint == kind.fingerprint) & (cue == kind.cue) & (written >= 0)
 
@@ -51,7 +51,7 @@ def stored_fingerprints(connection: sa.Connection) -> list[tuple[str, str]]:
 
 
 def template_kinds(connection: sa.Connection) -> list[TemplateKind]:
-    """All that the gallery has templates of."""
+    """All the kinds that the gallery has templates of."""
     return [
         TemplateKind(cue, fingerprint, size // 4)
         for cue, fingerprint in stored_fingerprints(connection)
@@ -60,7 +60,7 @@ def template_kinds(connection: sa.Connection) -> list[TemplateKind]:
 
 
 def current_kinds(connection: sa.Connection, cues: Sequence[ActiveCue]) -> list[TemplateKind]:
-    """Of those of the cues that have templates. Outdated ones are an error."""
+    """The kinds of templates that these cues have. Outdated ones raise `GalleryError`."""
     wanted = {cue.name: cue for cue in cues}
     found = [kind for kind in template_kinds(connection) if kind.cue in wanted]
     outdated = [kind for kind in found if kind.fingerprint != wanted[kind.cue].fingerprint]
@@ -87,13 +87,13 @@ def is_current(cues: Sequence[ActiveCue]) -> sa.ColumnElement[bool]:
 
 
 def is_stranded(cues: Sequence[ActiveCue]) -> sa.ColumnElement[bool]:
-    """Outdated, with no kept observation to rebuild it from."""
+    """The condition for outdated templates with no kept observation to rebuild them from."""
     is_kept = sa.exists().where(kept.c.observation_id == templates.c.observation_id)
     return templates.c.cue.in_([cue.name for cue in cues]) & ~is_current(cues) & ~is_kept
 
 
 def count_unkept(connection: sa.Connection, cues: Sequence[ActiveCue]) -> int:
-    """The observations that have a stranded template."""
+    """Count the observations that have an outdated template and no kept copy."""
     query = sa.select(sa.func.count(templates.c.observation_id.distinct()))
     return connection.scalar(query.where(is_stranded(cues), templates.c.data.is_not(None))) or 0
 

@@ -1,4 +1,4 @@
-"""Stored observations, read back to be matched."""
+"""Loads stored observations with their templates, to be matched against."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from .schema import among, observations, people, templates
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GalleryEntry(Probe):
-    """An observation with its person. The defaults are for a track that is not stored yet."""
+    """A stored observation with its person. The defaults are for a track not yet stored."""
 
     id: int = 0
     person: int = 0
@@ -28,7 +28,7 @@ class GalleryEntry(Probe):
 def load(
     connection: sa.Connection, cues: Sequence[str], *where: sa.ColumnElement[bool]
 ) -> list[GalleryEntry]:
-    """By person, with their templates of these cues. `where` is on observations and people."""
+    """Load the observations that meet conditions, by person, with these cues' templates."""
     own = observations.c["id", "person_id", "source", "camera", "time", "digest", "seconds"]
     query = sa.select(*own, *people.c["name", "expires"]).join(people).where(*where)
     rows = connection.execute(query.order_by(*observations.c["person_id", "digest", "id"])).all()

@@ -1,4 +1,4 @@
-"""People's names, and finding people by them."""
+"""Finds people by name, and renames, merges and splits them."""
 
 from collections.abc import Collection
 
@@ -28,13 +28,13 @@ def id_of(connection: sa.Connection, name: str) -> int:
 
 
 def rename_person(connection: sa.Connection, person: int, name: str) -> None:
-    """An anonymous person no longer expires."""
+    """Give a person a name. If they were anonymous, they no longer expire."""
     connection.execute(people.update().filter_by(id=person).values(name=name, expires=None))
     ensure_reference(connection, person)
 
 
 def merge_people(connection: sa.Connection, source: int, target: int) -> None:
-    """`source` goes. The target keeps its name, and lasts as long as either would have."""
+    """Move all of `source` to `target`, which lasts as long as either would have."""
     ends = sa.select(people.c.expires).where(people.c.id.in_([source, target]))
     expires = max(connection.scalars(ends), key=lambda end: float("inf") if end is None else end)
     other = observations.alias()
@@ -67,7 +67,7 @@ def split_person(
 
 
 def ensure_reference(connection: sa.Connection, person: int) -> None:
-    """Someone with none could never be matched, so their latest sighting becomes one."""
+    """Make the latest sighting a reference, if the person has none to be matched against."""
     id_, is_reference, time = observations.c["id", "is_reference", "time"]
     has_template = sa.exists().where(templates.c.observation_id == id_, templates.c.written >= 0)
     query = sa.select(id_, is_reference).filter_by(person_id=person).where(has_template)

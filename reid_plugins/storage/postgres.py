@@ -1,4 +1,4 @@
-"""A gallery in a PostgreSQL database, for many writers and hosts."""
+"""The PostgreSQL store, for many writers and hosts, with pgvector as its vector index."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Who of another gallery is who in this one: by lasting id, or else by name."""
+"""Matches the people of an imported gallery to this one's: by lasting id, or else by name."""
 
 from collections import defaultdict
 from typing import Any

@@ -1,4 +1,4 @@
-"""Rows in and out: observations with their templates."""
+"""Writes observations with their templates, and reads them back page by page."""
 
 import secrets
 from collections import defaultdict
@@ -46,7 +46,7 @@ def is_repeat(camera: str | None, time: float | None, earlier: Any) -> bool:
 
 
 def repeats(later: sa.FromClause, earlier: sa.FromClause) -> sa.ColumnElement[bool]:
-    """`is_repeat`, between two rows of `observations`."""
+    """The condition `is_repeat`, between two rows of `observations`."""
     return sa.and_(
         later.c.digest == earlier.c.digest,
         later.c.camera.is_(None) | (later.c.camera == earlier.c.camera),
@@ -55,7 +55,7 @@ def repeats(later: sa.FromClause, earlier: sa.FromClause) -> sa.ColumnElement[bo
 
 
 def add_people(connection: sa.Connection, expiry: Mapping[str, float | None]) -> dict[str, int]:
-    """Their ids by name, whether they are new or not. A visit puts an anonymous id's end off."""
+    """Add the people who are new, and give all their ids. A visit puts an id's expiry off."""
     find = sa.select(people).where(people.c.name.in_(expiry))
     present = {row.name: row for row in connection.execute(find)}
     for name, row in present.items():
@@ -126,7 +126,7 @@ def put_templates(
 
 
 def make_references(connection: sa.Connection, ids: Sequence[int]) -> None:
-    """From now on these observations are matched against."""
+    """Make these observations references: from now on, probes are matched against them."""
     connection.execute(
         observations.update().where(among(observations.c.id, ids)).values(is_reference=True)
     )
@@ -175,7 +175,7 @@ class StoredDescription(NamedTuple):
 def stored_descriptions(
     connection: sa.Connection, names: Sequence[str]
 ) -> dict[tuple[str, str], list[StoredDescription]]:
-    """All that these people already have, by name and digest."""
+    """What the gallery already has of these people, by name and digest."""
     query = sa.select(people.c.name, observations.c.digest, *templates.c["cue", "fingerprint"])
     query = query.add_columns(*observations.c["camera", "time"])
     query, found = query.select_from(people.join(observations).join(templates)), defaultdict(list)

@@ -1,4 +1,4 @@
-"""The check on routine erasure, which nobody is there to confirm.
+"""Holds back a routine erasure that would take most named people by surprise.
 
 People who were enrolled together grow old together, and that must erase them. So the check asks
 whether time has simply passed since the last run, or the setting or the clock has changed.
@@ -36,7 +36,7 @@ def check_routine(database: Database, age: timedelta, now: float) -> None:
 
 
 def end_hold(connection: sa.Connection, age: timedelta) -> None:
-    """Someone has asked for the erasure that was held, or for more."""
+    """End a hold on retention, because someone has asked for that erasure or for more."""
     if (get_setting(connection, LAST_RUN) or {}).get("held", 0) >= age.total_seconds():
         set_setting(connection, LAST_RUN, None)
 

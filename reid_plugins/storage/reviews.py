@@ -17,22 +17,30 @@ _MOST_CANDIDATES = 5
 
 @dataclass(frozen=True)
 class Review:
-    """A sighting that is stored under an anonymous id, and who else it may be."""
+    """An undecided sighting that waits for a reviewer, with whom it may show."""
 
     sighting: int
+    """Its id."""
     identity: str
+    """The anonymous id under which it is stored meanwhile."""
     source: str
+    """Its file or address."""
     camera: str | None
+    """The camera that saw it."""
     time: float
+    """When, in seconds since 1970."""
     candidates: list[Candidate]
+    """The enrolled people whom it may show."""
 
 
 class Reviews:
+    """The queue of undecided sightings, and the verdicts on them."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def pending(self, limit: int = 100) -> list[Review]:
-        """The newest first."""
+        """The sightings that wait for a verdict, newest first."""
         candidate = people.alias()
         query = sa.select(
             reviews, *observations.c["source", "camera", "time"], people.c.name
@@ -58,7 +66,7 @@ class Reviews:
             return set(connection.scalars(sa.select(people.c.name).where(*is_probe)))
 
     def confirm(self, sighting: int, name: str) -> None:
-        """The anonymous id joins that person, and the sighting is matched against from now on."""
+        """Say that a sighting is this person. It becomes a reference, and its id joins them."""
         with self._database.erasing(routine=True) as connection:
             owner, person = _judge(connection, sighting, name, is_same=True)
             connection.execute(reviews.delete().filter_by(observation_id=sighting, is_same=None))
@@ -70,7 +78,7 @@ class Reviews:
             merge_people(connection, owner, person)
 
     def reject(self, sighting: int, name: str) -> None:
-        """The pair counts as two look-alikes in `calibrate`, until the anonymous id expires."""
+        """Say that a sighting is not this person. `calibrate` then learns from the pair."""
         with self._database.writing(affects_matching=False) as connection:
             _judge(connection, sighting, name, is_same=False)
 

@@ -1,4 +1,4 @@
-"""Samples that stand for a site: of a large gallery's people, and of the latest tracks."""
+"""Draws the sample of people from which a site's camera means and cohort are estimated."""
 
 from collections.abc import Sequence
 
@@ -18,15 +18,12 @@ def is_large(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> bool:
 
 
 def named_people(connection: sa.Connection, kinds: Sequence[TemplateKind]) -> set[int]:
-    """Enough with each cue. Digests are random, so the lowest are a fair sample in every copy."""
+    """A sample with enough people for each cue. It goes by digest, so every copy agrees."""
     return {person for kind in kinds for person in _draw(connection, kind)}
 
 
 def latest_tracks(connection: sa.Connection, newest: int) -> tuple[list[int], int]:
-    """One for each person and camera, so that someone who passes often counts once.
-
-    Also how many tracks they were taken from.
-    """
+    """The latest track of each person and camera, and how many tracks there were."""
     id_, person, camera, seconds = observations.c["id", "person_id", "camera", "seconds"]
     query = sa.select(id_, person, camera).where(id_ > newest - _LATEST_OBSERVATIONS)
     rows = connection.execute(query.where(seconds.is_not(None)).order_by(id_)).all()

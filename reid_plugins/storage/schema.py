@@ -175,7 +175,7 @@ is_anonymous = people.c.expires.is_not(None)
 
 
 def among(column: sa.ColumnElement[int], ids: Collection[int]) -> sa.ColumnElement[bool]:
-    """Many are written out, since drivers take only so many parameters."""
+    """The condition `column IN ids`. Many are written out, since drivers limit parameters."""
     if len(ids) <= 200:
         return column.in_([int(each) for each in ids])
     return column.op("IN", is_comparison=True)(

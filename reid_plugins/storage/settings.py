@@ -1,4 +1,4 @@
-"""x"""
+"""The gallery's own state: its revision numbers, and its settings such as the calibration."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def get_setting(connection: sa.Connection, key: str) -> Any:
 
 
 def set_setting(connection: sa.Connection, key: str, value: object) -> None:
-    """None removes it."""
+    """Store a setting as JSON, or with None remove it."""
     connection.execute(settings.delete().filter_by(key=key))
     if value is not None:
         connection.execute(settings.insert().values(key=key, value=value))

@@ -1,4 +1,4 @@
-"""A gallery in one SQLite file."""
+"""The SQLite store: a gallery in one file, with its vector index in a folder beside it."""
 
 import os
 import shutil
@@ -116,7 +116,7 @@ class Sqlite(Backend):
         return self._indexes[query.kind].nearest(*query[1:]) if self.is_writable else None
 
     def _create_blank_database(self) -> None:
-        """It appears whole, so an empty file is never one that is being made."""
+        """Create the file whole, so that an empty one is never one that is being made."""
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with scratch_folder(self.path.parent) as folder:

@@ -24,22 +24,24 @@ class Holder:
 
 
 def digest_of(token: str) -> str:
-    """A token is random, so a slow hash would add nothing."""
+    """The hash under which a token is stored. A token is random, so a fast hash is enough."""
     return hashlib.sha256(token.encode()).hexdigest()
 
 
 class Tokens:
+    """The tokens that give access to the service."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def holders(self) -> dict[str, Holder]:
-        """By the token's digest."""
+        """The name and role behind each token, by the token's hash."""
         with self._database.reading() as connection:
             rows = connection.execute(sa.select(tokens).order_by(tokens.c.name))
             return {row.digest: Holder(row.name, row.role, row.made) for row in rows}
 
     def add(self, name: str, role: Role) -> str:
-        """The token, which cannot be shown again."""
+        """Make a token, and give it. It cannot be shown again."""
         name = clean_name(name)
         with self._database.writing(affects_matching=False) as connection:
             if connection.scalar(sa.select(tokens.c.name).filter_by(name=name)):
@@ -47,7 +49,7 @@ class Tokens:
             return _add(connection, name, role)
 
     def make_first(self) -> dict[str, str]:
-        """One of each role, unless there is any token."""
+        """Make a token of each role, unless there is any token already."""
         with self._database.writing(affects_matching=False) as connection:
             if connection.scalar(sa.select(tokens.c.name).limit(1)):
                 return {}
@@ -57,6 +59,7 @@ class Tokens:
             }
 
     def revoke(self, name: str) -> None:
+        """Delete a token, by its name."""
         with self._database.writing(affects_matching=False) as connection:
             if not connection.execute(tokens.delete().filter_by(name=clean_name(name))).rowcount:
                 known = connection.scalars(sa.select(tokens.c.name))

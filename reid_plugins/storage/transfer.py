@@ -1,4 +1,4 @@
-"""Copying one gallery into another, whatever stores the two are in. Tokens and events stay."""
+"""Copies one gallery into another, for export and import. Tokens and events are not copied."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ _PAGE = 2000
 
 
 def absorb(target: Database, source: Database) -> int:
-    """All or nothing. Counts the new observations."""
+    """Copy `source` into `target`, all or nothing, and count the new observations."""
     with target.writing() as ours, source.reading() as theirs:
         with target.labelling_errors():
             before = defaultdict(set)

@@ -1,4 +1,4 @@
-"""What `watch` stores, and asks of what it has stored."""
+"""The reads and writes of `watch`: sightings, anonymous ids and camera names."""
 
 import hashlib
 import math
@@ -37,11 +37,13 @@ class Identity(NamedTuple):
 
 
 class Visits:
+    """Stores tracks as sightings, and answers what `watch` asks about earlier ones."""
+
     def __init__(self, database: Database, anonymous_for: timedelta) -> None:
         self._database, self._span = database, anonymous_for.total_seconds()
 
     def add(self, record: Record, *, is_new: bool = False) -> int | None:
-        """The sighting's id; None if the person, unless new, has been erased or renamed."""
+        """Store a sighting and give its id; None if its person has just been erased or renamed."""
         with self._database.writing() as connection:
             if not ((person := find_person(connection, record.name)) or is_new):
                 return None
@@ -50,7 +52,7 @@ class Visits:
             return add_records(connection, [own]).ids[0]
 
     def update(self, sighting: int, record: Record) -> None:
-        """A track that has gone on. It keeps the digest by which a rerun knows it."""
+        """Extend the sighting of a track that goes on. Its digest stays, so a rerun knows it."""
         longer = observations.update().filter_by(id=sighting).values(seconds=record.seconds)
         with self._database.writing() as connection:
             if connection.execute(longer.where(observations.c.seconds < record.seconds)).rowcount:
@@ -131,7 +133,7 @@ class Visits:
             return load(connection, (), among(observations.c.id, ids))
 
     def latest(self, persons: Collection[int]) -> list[GalleryEntry]:
-        """Of these people's tracks, without their templates."""
+        """The latest tracks of these people, without their templates."""
         own = sa.select(observations.c.id).where(among(observations.c.person_id, persons))
         own = own.where(observations.c.seconds > 0).order_by(observations.c.id.desc())
         with self._database.reading() as connection:
@@ -160,7 +162,7 @@ class Visits:
             return int(state_of(connection).erased)
 
     def identity(self, who: str | int) -> Identity | None:
-        """By name or by uid; None if they have been erased."""
+        """Look a person up by name or by uid; None if they have been erased."""
         is_them = people.c.name == who if isinstance(who, str) else identities.c.uid == who
         query = sa.select(identities.c.uid, *people.c["name", "expires"]).join(people)
         with self._database.reading() as connection:
@@ -168,7 +170,7 @@ class Visits:
         return Identity(*row) if row else None
 
     def claim_camera(self, choices: Iterable[str], origin: str) -> str:
-        """The first of the names that is this source's already or nobody's; it is so from now."""
+        """Reserve for a source the first name that is free or already its own."""
         with self._database.writing(affects_matching=False) as connection:
             for name in choices:
                 owner = connection.scalar(sa.select(cameras.c.origin).filter_by(name=name))
@@ -193,6 +195,6 @@ class Visits:
 
 
 def _has_room(connection: sa.Connection, person: int) -> bool:
-    """For a reference. An anonymous id's later tracks are mere sightings, to bound the work."""
+    """Whether an anonymous id may have another reference. The limit bounds the work."""
     own = sa.select(observations.c.id).filter_by(person_id=person, is_reference=True)
     return connection.scalar(own.offset(_MOST_REFERENCES - 1).limit(1)) is None

@@ -1,4 +1,4 @@
-"""The package that `reid plugins new` writes."""
+"""Writes the starting package of a new cue, for `reid plugins new`."""
 
 import re
 from collections.abc import Container

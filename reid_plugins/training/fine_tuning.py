@@ -49,7 +49,10 @@ def train(
     track: Track = lambda steps, label: steps,
     **settings: Any,
 ) -> dict[str, Any]:
-    """`settings` are fields of `Training`. A rerun carries on from the checkpoint beside `out`."""
+    """Fine-tune a cue's network on labelled people, and score it on some who are held out.
+
+    `settings` are fields of `Training`. A rerun carries on from the checkpoint beside `out`.
+    """
     host, model = host or Host(), Path(out)
     if not (trainer := host.cues[cue].trainer):
         trainable = ", ".join(name for name, spec in host.cues.items() if spec.trainer)
@@ -101,7 +104,7 @@ def _read(
 def _score(
     samples: Sequence[Sample], config: Config, host: Host, on_error: OnError
 ) -> dict[str, float] | None:
-    """Each person's first observation is enrolled; None if nobody has a second."""
+    """Rank-1 and mAP with each person's first observation enrolled; None if nobody has two."""
     firsts = np.unique([each.person for each in samples], return_index=True)[1].tolist()
     if not (others := sorted(set(range(len(samples))) - set(firsts))):
         return None

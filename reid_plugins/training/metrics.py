@@ -1,4 +1,4 @@
-"""What all metrics share."""
+"""Learned metrics: their base class, and those that weigh each dimension's difference."""
 
 from typing import Self
 
@@ -15,13 +15,14 @@ _FEWEST_PAIRS, _MOST_VECTORS = 8, 2000
 
 
 class Metric(BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn estimator: `fit(vectors, people)`, then `similarity(probes, gallery)`.
+    """Base class of learned metrics, which are scikit-learn estimators.
 
-    Until it has seen eight pairs of one person, it is the cosine. Subclasses write `learn` and
-    `learned_similarity`.
+    Subclasses write `learn` and `learned_similarity`. Until it has seen eight genuine pairs, it is
+    the cosine.
     """
 
     def fit(self, vectors: Floats, people: ArrayLike) -> Self:
+        """Learn from vectors and the person of each."""
         own = np.unique(people, return_inverse=True)[1]
         # People seen more than once come first, since only they can teach it.
         chosen = np.lexsort((own, np.bincount(own)[own] < 2))[:_MOST_VECTORS]
@@ -34,7 +35,7 @@ class Metric(BaseEstimator):  # type: ignore[misc]
         return self
 
     def similarity(self, probes: Floats, gallery: Floats) -> Floats:
-        """Probes × gallery; higher is more alike."""
+        """Score probes × gallery; higher is more alike."""
         if getattr(self, "has_learned_", False):
             return self.learned_similarity(probes, gallery)
         return unit_rows(probes) @ unit_rows(gallery).T
@@ -46,10 +47,11 @@ class Metric(BaseEstimator):  # type: ignore[misc]
         return float((people[scores.argmax(axis=1)] == people).mean())
 
     def learn(self, vectors: Floats, people: Integers) -> None:
-        """Each person's vectors are next to each other."""
+        """Learn from vectors in which each person's are next to each other."""
         raise NotImplementedError
 
     def learned_similarity(self, probes: Floats, gallery: Floats) -> Floats:
+        """Score probes × gallery by what `learn` has found."""
         raise NotImplementedError
 
 
@@ -80,6 +82,8 @@ class _Weighing(Metric):
 
 
 class AdaBoost(_Weighing):
+    """A weighted L1 distance whose weights come from boosting (Gray and Tao, 2008)."""
+
     def __init__(self, rounds: int = 600) -> None:
         self.rounds = rounds
 
@@ -88,7 +92,7 @@ class AdaBoost(_Weighing):
 
 
 class RankSvm(_Weighing):
-    """An ensemble: each member learns from a part of the triplets, and boosting joins them."""
+    """A weighted L1 distance from a boosted ensemble of ranking SVMs (Prosser et al., 2010)."""
 
     def __init__(self, members: int = 4, cost: float = 0.003) -> None:
         self.members, self.cost = members, cost

@@ -1,4 +1,4 @@
-"""Metrics that learn a linear map."""
+"""Learned metrics that project vectors linearly: KISSME, XQDA, PCCA and PRDC."""
 
 from collections.abc import Callable
 
@@ -42,7 +42,7 @@ class _Projecting(Metric):
 
 
 class Kissme(_Projecting):
-    """The likelihood ratio of a difference under two Gaussians, on the main principal axes."""
+    """KISSME (Köstinger et al., 2012): the likelihood ratio of a difference under two Gaussians."""
 
     def __init__(self, dimensions: int | None = 50, ridge: float = 0.01) -> None:
         self.dimensions, self.ridge = dimensions, ridge
@@ -61,7 +61,7 @@ class Kissme(_Projecting):
 
 
 class Xqda(Kissme):
-    """KISSME in the subspace that parts matches from others best, out of all dimensions."""
+    """XQDA (Liao et al., 2015): KISSME in the subspace that best parts genuine from impostor."""
 
     def __init__(self, dimensions: int | None = None, ridge: float = 0.08) -> None:
         super().__init__(dimensions, ridge)
@@ -87,7 +87,7 @@ def _descend(
 
 
 class Pcca(_Projecting):
-    """A few dimensions in which matches lie nearer than 1, and others farther."""
+    """PCCA (Mignon and Jurie, 2012): a projection in which only genuine pairs are nearer than 1."""
 
     def __init__(self, dimensions: int = 40, sharpness: float = 3, steps: int = 25) -> None:
         self.dimensions, self.sharpness, self.steps = dimensions, sharpness, steps
@@ -110,7 +110,7 @@ class Pcca(_Projecting):
 
 
 class Prdc(Metric):
-    """Orthogonal mixtures of absolute differences, under which a match is likeliest the nearer."""
+    """PRDC (Zheng et al., 2011): makes a genuine pair likeliest to be nearer than an impostor."""
 
     def __init__(self, dimensions: int = 8, steps: int = 12) -> None:
         self.dimensions, self.steps = dimensions, steps

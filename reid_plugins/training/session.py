@@ -49,6 +49,8 @@ _NEW_LAYERS_SPEED = 3
 
 
 class Session:
+    """One run of AdamW on a PyTorch module, saved to a checkpoint as it goes."""
+
     def __init__(
         self,
         modules: nn.Module,

@@ -1,1 +1,1 @@
-"""Jobs that span perception, scoring and storage."""
+"""What users do, step by step: enroll, identify, watch, search, calibrate and erase."""

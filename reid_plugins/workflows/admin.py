@@ -1,4 +1,4 @@
-"""Managing the people of a gallery. None of it needs a cue."""
+"""Manages a gallery's people without any cue: list, rename, merge, split, erase and export."""
 
 import logging
 import os
@@ -41,13 +41,18 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Person:
+    """One entry of `Gallery.people`."""
+
     name: str
+    """Their name, or their anonymous id."""
     observations: int
+    """How many are stored of them."""
     templates: dict[str, int]
-    """How many each cue has."""
+    """How many templates each cue has of them."""
     last_seen: float
+    """The time of their latest observation, in seconds since 1970."""
     expires: float | None
-    """When an anonymous person will be erased."""
+    """When an anonymous person will be erased; None for one with a name."""
 
 
 @dataclass(frozen=True)
@@ -55,16 +60,22 @@ class Sighting:
     """One stored observation: enrolled, or seen by `watch`."""
 
     id: int
+    """Its number in the gallery."""
     source: str
+    """Its file or address."""
     camera: str | None
+    """The camera that saw it."""
     time: float
+    """When, in seconds since 1970."""
     quality: dict[str, float]
-    """Of each cue's template."""
+    """The quality of each cue's template."""
     seconds: float | None
     """How long `watch` followed the person."""
 
 
 class GalleryAdmin:
+    """A gallery opened without cues, which is quick. `Gallery` has all its methods too."""
+
     def __init__(self, location: str | os.PathLike[str], *, create: bool = True) -> None:
         self._database = database = Database(location, create)
         self.label = database.label
@@ -82,6 +93,7 @@ class GalleryAdmin:
         self.close()
 
     def close(self) -> None:
+        """Close the database. Leaving a `with` block does so too."""
         self._database.close()
 
     def people(
@@ -143,11 +155,12 @@ class GalleryAdmin:
             return read_calibration(connection)
 
     def set_calibration(self, site: SiteCalibration | None) -> None:
+        """Store a calibration, or with None go back to the shipped one."""
         with self._database.writing() as connection:
             write_calibration(connection, site)
 
     def rename(self, name: str, new_name: str) -> None:
-        """An anonymous person who is given a name no longer expires. Their id is not a name."""
+        """Give a person another name. An anonymous person then no longer expires."""
         new_name = clean_name(new_name)
         with self._database.reading() as connection:
             if id_of(connection, name) == find_person(connection, new_name):
@@ -185,7 +198,7 @@ class GalleryAdmin:
     def forget(self, *names: str, actor: str | None = None, dry_run: bool = False) -> Erasure:
         """Erase these people from the files, with the anonymous ids that may be them.
 
-        An `actor` goes in the audit log.
+        With `actor`, the audit log records that name as the one who asked for it.
         """
         duplicates = self._anonymous_duplicates([clean_name(name) for name in names])
         with self._database.reading() if dry_run else self._database.erasing() as connection:
@@ -231,12 +244,12 @@ class GalleryAdmin:
         return erasure.observations
 
     def last_erasures(self) -> tuple[int, int]:
-        """Numbers that change with any erasure or change of names, and with `forget` alone."""
+        """Two counters: one changes with any erasure or renaming, one with `forget`."""
         with self._database.reading() as connection:
             return (state := state_of(connection)).erased, state.forgotten
 
     def writing_in(self, folder: str | os.PathLike[str]) -> AbstractContextManager[None]:
-        """If this process is killed inside, the gallery removes its unfinished files there."""
+        """Note that this process writes in a folder, so that after a kill it is cleaned."""
         return writing_in(self._database, folder)
 
     def export(self, path: str | os.PathLike[str]) -> int:
@@ -267,10 +280,10 @@ class GalleryAdmin:
             return absorb(self._database, source)
 
     def _before_import(self, source: Database) -> None:
-        """A roster has no cues, so it takes the templates as they are."""
+        """Upgrade the source's templates. Without cues, they are taken as they are."""
 
     def _anonymous_duplicates(self, names: Collection[str]) -> Collection[str]:
-        """A roster has no cues to compare people with."""
+        """The anonymous ids that may be these people. Without cues, none are found."""
         return ()
 
 

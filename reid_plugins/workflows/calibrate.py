@@ -1,4 +1,4 @@
-"""What a gallery's calibration is learned from."""
+"""Gathers what a calibration is learned from: the gallery's own people, or one camera's."""
 
 import sqlalchemy as sa
 
@@ -53,7 +53,7 @@ def with_camera(
     on_error: OnError,
     progress: Progress | None,
 ) -> tuple[SiteCalibration, int]:
-    """With the mean of what one camera saw, whoever that was. Also counts the observations."""
+    """Add one camera's mean vector to a calibration. Also counts the observations."""
     jobs = [Job(source, options, None) for source in pipeline.reader.sources_in(folder)]
     items = pipeline.run(jobs, on_error, progress)
     probes = [Probe.of(item.observation, item.results, 0) for item in items]

@@ -1,4 +1,4 @@
-"""Reading and describing on Ray. Workers only compute: the caller alone writes, and in order.
+"""Runs reading and describing on Ray. Workers only compute; the caller alone writes, in order.
 
 So the results are those of one process, and a task that is run again doubles nothing.
 """
@@ -34,7 +34,7 @@ _pipelines = cachetools.LRUCache[str, Pipeline](4)
 
 
 class Cluster:
-    """`workers` processes on this machine, or the Ray cluster at `address`.
+    """Ray workers for bulk work: so many processes here, or the cluster at `address`.
 
     Every node needs the same plugins and models, and the inputs under the same paths.
     """
@@ -56,10 +56,11 @@ class Cluster:
         self.close()
 
     def close(self) -> None:
+        """Stop the workers, or leave the cluster."""
         self._cleanup.close()
 
     def start(self, pipeline: Pipeline, work: Work[In, Out], item: In) -> Iterator[Out]:
-        """Queues the work at once; its results come as they are made."""
+        """Queue `work` on one item at once. Its results come as they are made."""
         made_by = {cue.name: cue.fingerprint for cue in pipeline.cues}
         return self._results(
             self._task.remote(work, item, pipeline.config, made_by, os.getcwd(), self._home)
@@ -68,7 +69,7 @@ class Cluster:
     def map(
         self, pipeline: Pipeline, work: Work[In, Out], items: Iterable[In]
     ) -> Iterator[Iterator[Out]]:
-        """In order, with enough started ahead to keep every worker busy."""
+        """Run `work` on each item, in order, with enough started to keep all workers busy."""
         ahead = 4 * int(self._ray.cluster_resources().get("CPU", 1))
         started: deque[Iterator[Out]] = deque()
         for item in items:
@@ -116,7 +117,7 @@ def _connected(ray: Any, address: str, **settings: object) -> Any:
 
 
 def _start(workers: int, stack: ExitStack) -> Any:
-    """On loopback, behind a token, and in a folder that goes when it ends."""
+    """Start Ray on loopback, behind a token, and in a folder that goes when it ends."""
     folder = str(stack.enter_context(scratch_folder(SHORT_TEMP)))
     private = {
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -158,7 +159,7 @@ def _run(
     folder: str,
     home: str | None,
 ) -> Iterator[tuple[list[Out], list[str]]]:
-    """On a worker."""
+    """Run one task, on a worker."""
     if home:
         os.environ["HOME"] = os.environ["USERPROFILE"] = home
     if os.path.isdir(folder):

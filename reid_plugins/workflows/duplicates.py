@@ -1,4 +1,4 @@
-"""The anonymous ids that may be given people, whom `watch` did not name."""
+"""Finds the anonymous ids that may be a named person, to claim or to erase with them."""
 
 import math
 from collections.abc import Collection
@@ -19,7 +19,7 @@ _PROBES_A_PERSON, _MOST_CANDIDATES, _NAMES_A_BATCH = 8, 24, 32
 def anonymous_duplicates(
     database: Database, identifier: Identifier, names: Collection[str]
 ) -> list[str]:
-    """Those who are more likely than not one of these people, if one id is; the likeliest first."""
+    """The anonymous ids that are likely to be one of these people, the likeliest first."""
     with database.reading() as connection:
         if not (count := count_people(connection, is_anonymous)):
             return []

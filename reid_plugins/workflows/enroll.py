@@ -1,4 +1,4 @@
-"""Writing descriptions to a gallery: for new observations, and again for the kept ones."""
+"""Enrolls people: describes their sources, and stores the templates in batches."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,11 +33,16 @@ _NO_TEMPLATE = {"quality": None, "shape": None, "data": None}
 
 @dataclass(frozen=True)
 class Enrollment:
+    """What an enrollment has done."""
+
     added: int
+    """The number of new observations."""
     already_present: int
+    """The number that the gallery had before."""
     people: int
+    """How many people they show."""
     claimed: int = field(default=0, kw_only=True)
-    """Earlier visits, until now anonymous, that are found to be theirs."""
+    """The number of earlier, anonymous visits that were found to be theirs."""
 
 
 def enroll(
@@ -48,7 +53,7 @@ def enroll(
     progress: Progress | None,
     cluster: "Cluster | None",
 ) -> Enrollment:
-    """Each job's tag is a person's name."""
+    """Describe and store the jobs' sources. Each job's tag is the name of its person."""
     now = time.time()
     with database.reading() as connection:
         current_kinds(connection, pipeline.cues)
@@ -116,7 +121,7 @@ def _records(
 
 
 def record_of(item: Described[str], pipeline: Pipeline, now: float, keep: bool = True) -> Record:
-    """The item's tag is the person's name."""
+    """The row to store for a described observation, whose tag is its person's name."""
     observation, keep = item.observation, keep and pipeline.config.keep_observations
     return Record(
         name=item.tag,
@@ -141,7 +146,7 @@ def template_columns(item: Described[Any], cues: Sequence[ActiveCue]) -> dict[st
 
 
 def in_commits(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """Large enough to be fast, and frequent enough that a kill loses about a second of work."""
+    """Batch items for speed, but so that a kill loses only about a second of work."""
     batch: list[Item] = []
     deadline = time.monotonic() + _COMMIT_SECONDS
     for item in items:

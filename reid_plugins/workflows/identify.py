@@ -1,4 +1,4 @@
-"""Probes against a gallery as it is now: all of a small one, shortlists of a large one."""
+"""Identifies probes in a gallery: against all of a small one, or shortlists of a large one."""
 
 import threading
 from collections.abc import Collection, Iterator, Sequence
@@ -31,7 +31,7 @@ _PROBES_A_BATCH, _NEAREST_ANONYMOUS = 32, 16
 
 
 class Identifier:
-    """Threads take turns."""
+    """Matches probes against the gallery as it is at that moment. Threads take turns."""
 
     def __init__(self, database: Database, pipeline: Pipeline) -> None:
         self._database, self._pipeline = database, pipeline
@@ -44,7 +44,7 @@ class Identifier:
     def identify(
         self, probes: Sequence[Probe], top: int, whole: Matcher | None = None
     ) -> list[Match]:
-        """Named people come first: only a probe that gets no name is held against anonymous ids."""
+        """Match against the named people, and only then against the anonymous ids."""
         matches = whole.match(probes, top) if whole else self.named(probes, top)
         rows = [row for row, match in enumerate(matches) if not match.identity]
         for row, match in zip(rows, self.anonymous([probes[r] for r in rows], top), strict=True):
@@ -55,17 +55,17 @@ class Identifier:
         self,
         probes: Sequence[Probe],
         top: int,
-        barred: Sequence[Collection[str]] = (),
+        excluded: Sequence[Collection[str]] = (),
         config: Config | None = None,
     ) -> list[Match]:
-        """Each probe cannot be anyone in its `barred`. `config` stands in for the pipeline's."""
+        """Match against the named people, but not those in each probe's `excluded` names."""
         self._database.expire()
         matches: list[Match] = []
         for batch in batched(probes, _PROBES_A_BATCH):
             with self._lock:
                 with self._reading() as (connection, view):
                     matcher, eligible = self._enrolled(connection, view, batch, top)
-                for row, names in zip(eligible, barred[len(matches) :], strict=False):
+                for row, names in zip(eligible, excluded[len(matches) :], strict=False):
                     row &= ~np.isin(matcher.names, list(names)) if names else True
                 matches += matcher.match(batch, top, eligible, view.named, config)
         return matches
@@ -83,7 +83,7 @@ class Identifier:
     def neighbours(
         self, tracks: Sequence[GalleryEntry], rate: float
     ) -> tuple[list[GalleryEntry], int]:
-        """The other references of the ids that these have, or may join; how many ids there are."""
+        """The stored tracks that these may be clustered with, and the number of ids."""
         own, found = {each.id for each in tracks}, dict[int, GalleryEntry]()
         for batch in batched(tracks, _PROBES_A_BATCH):
             near = {each.person for each in batch}
@@ -100,7 +100,7 @@ class Identifier:
         return list(found.values()), view.anonymous
 
     def compared(self, tracks: Sequence[Probe]) -> Fused:
-        """Each with each."""
+        """The evidence between every two of these tracks."""
         with self._lock:
             with self._reading() as (_, view):
                 matcher = Matcher(view.scorer, [""] * len(tracks), tracks)
@@ -109,7 +109,7 @@ class Identifier:
     def search(
         self, probe: Probe, top: int, passed_over: Collection[str]
     ) -> tuple[Match, list[GalleryEntry], Match]:
-        """Among all that was seen: whom it shows, the nearest sightings, and those by index."""
+        """The probe's match, the nearest sightings, and their ranking by index."""
         self._database.expire()
         with self._lock:
             with self._reading() as (connection, view):
@@ -135,7 +135,7 @@ class Identifier:
         return _either(named, strangers, top), seen, ranked
 
     def whole(self) -> Matcher:
-        """All the named people in memory, however many; the caller's own."""
+        """A new matcher with all the named people in memory, however many they are."""
         with self._database.reading() as connection:
             view = SiteView(connection, self._pipeline)
             return view.everyone or matcher_of(view.scorer, load(connection, view.cues, *ENROLLED))
@@ -232,7 +232,7 @@ def _owners(
 
 
 def _eligible(references: Sequence[GalleryEntry], listed: Sequence[set[int]]) -> Mask:
-    """Each probe meets its own shortlist alone, so that its answer is the same in any batch."""
+    """Limit each probe to its own shortlist, so that its answer is the same in any batch."""
     columns = np.unique([each.person for each in references])
     return np.array([np.isin(columns, list(own)) for own in listed], bool)
 

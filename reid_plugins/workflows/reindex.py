@@ -1,4 +1,4 @@
-"""Rebuilds the templates that an earlier release made, from the observations that it kept."""
+"""Rebuilds templates from the kept observations, after a change of config or an upgrade."""
 
 import functools
 import logging
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 def upgrade(
     database: Database, pipeline: Pipeline, progress: Progress | None, may_change: bool = True
 ) -> None:
-    """Does nothing where the configuration has changed too, or where a template would be lost.
+    """Rebuild an earlier release's templates, unless the config has changed or one would be lost.
 
     Matching then says how to go on. Each second's work is committed, so after a kill the next
     process carries on; one that comes meanwhile waits, and then finds nothing left to do.

@@ -1,4 +1,4 @@
-"""From a photo to the sightings that are most like it."""
+"""Searches the stored sightings for those most like a photo or clip."""
 
 import math
 from dataclasses import dataclass, replace
@@ -14,7 +14,10 @@ from .identify import Identifier
 
 @dataclass(frozen=True)
 class Search:
+    """The result of a search by photo or clip."""
+
     match: Match
+    """Whom it shows, if anyone in the gallery."""
     found: list[tuple[Candidate, Sighting]]
     """The best sightings in order, match or not, each with its person and its own evidence."""
 

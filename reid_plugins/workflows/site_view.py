@@ -1,4 +1,4 @@
-"""What a process keeps in memory of a gallery, and when that is out of date."""
+"""Keeps a site's scorer and enrolled people in memory, and tells when they are out of date."""
 
 import cachetools
 import numpy as np
@@ -27,6 +27,8 @@ def matcher_of(scorer: Scorer, references: list[GalleryEntry]) -> Matcher:
 
 
 class SiteView:
+    """The cues adapted to a sample of the gallery, at one revision of it."""
+
     def __init__(self, connection: sa.Connection, pipeline: Pipeline) -> None:
         state, newest, self._pipeline = state_of(connection), _newest(connection), pipeline
         self.revision, self.erased = state.number, state.erased
@@ -53,7 +55,7 @@ class SiteView:
         self._most_anonymous = self.anonymous + _GROWTH * len(strangers)
 
     def catch_up(self, connection: sa.Connection, revision: int) -> bool:
-        """False if it is to be made anew."""
+        """Follow small changes to the gallery. Gives False if it must be made anew."""
         if revision <= self.revision:
             return bool(revision == self.revision)
         self._count(connection)

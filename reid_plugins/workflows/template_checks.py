@@ -1,4 +1,4 @@
-"""One malformed template would stop its cue for everyone, so those from outside are tried first."""
+"""Checks templates from edge devices, since one malformed template would stop its cue for all."""
 
 import functools
 

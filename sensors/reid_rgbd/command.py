@@ -1,4 +1,4 @@
-"""`reid record`."""
+"""The command `reid record`, which saves a depth or skeleton source for replay."""
 
 import contextlib
 from pathlib import Path

@@ -125,7 +125,7 @@ def test_video_frames_are_annotated_only_for_a_cue_that_uses_them():
 
 def test_classic_opens_no_shipped_weights(monkeypatch):
     opened = []
-    monkeypatch.setattr(networks, "read_bytes", lambda path, limit: opened.append(path))
+    monkeypatch.setattr(networks, "_opened", lambda path, *settings: opened.append(path))
     write_video("a.mp4", pictures(7, crossing(1, 1.5)))
     with Gallery("g.db", preset="classic") as gallery:
         gallery.enroll("a", save(Path("a.png"), crop(1)), save(Path("b.png"), next(pictures(1))))

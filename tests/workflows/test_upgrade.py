@@ -73,9 +73,10 @@ def test_a_second_opener_waits_and_has_nothing_left_to_do(old, location, caplog)
 def test_after_a_kill_the_next_process_carries_on(old, location, simulated):
     script = f"""
 import os, signal
-from reid_plugins import Gallery, pipeline
-from reid_plugins.gallery import enrolling
-pipeline._IMAGES_A_BATCH = enrolling._COMMIT_ITEMS = 1
+from reid_plugins import Gallery
+from reid_plugins.perception import pipeline
+from reid_plugins.workflows import enroll
+pipeline._IMAGES_A_BATCH = enroll._COMMIT_ITEMS = 1
 Gallery({location!r}, progress=lambda done, total: os.kill(os.getpid(), signal.SIGKILL))
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL

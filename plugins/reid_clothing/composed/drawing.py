@@ -1,4 +1,4 @@
-"""A crop with its parts, and then each feature."""
+"""Draws a crop with its body parts, and then each feature."""
 
 import cv2
 import numpy as np

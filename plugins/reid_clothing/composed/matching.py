@@ -1,4 +1,4 @@
-"""Matchers that need to know which numbers are which feature's. The learned ones are the host's."""
+"""Matchers that compare composed descriptors feature by feature. Learned metrics are the host's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,1 +1,1 @@
-"""Shortlists: the templates of one cue that are most like a probe's, in a large gallery."""
+"""Vector indexes, which shortlist the templates nearest to a probe's in a large gallery."""

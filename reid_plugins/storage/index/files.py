@@ -26,6 +26,8 @@ _PRIME = 1_000_003
 
 
 class FileIndex:
+    """The index files of one kind of template."""
+
     def __init__(self, folder: Path, kind: TemplateKind) -> None:
         self._folder, self._kind = folder, kind
         self._keys_file, self._codes_file = (folder / f"{_stem(kind)}.{e}" for e in ("keys", "i8"))
@@ -102,7 +104,7 @@ class FileIndex:
     def _write(
         self, keys: NDArray[Any], places: Integers, codes: Codes, new: NDArray[Any] | None
     ) -> NDArray[Any]:
-        """No code is ever on disk without a key, by which an erasure can find it."""
+        """Write codes, and claim their keys first, so that an erasure can always find them."""
         if new is not None:
             claimed = np.zeros(len(places), _KEY)
             claimed["written"] = 1
@@ -142,7 +144,7 @@ class FileIndex:
 
 
 def sweep(connection: sa.Connection, folder: Path) -> None:
-    """After an erasure: nothing stays in the folder that the database does not have."""
+    """Remove from the index files whatever the database no longer has."""
     kinds = {_stem(kind): kind for kind in template_kinds(connection)}
     with _locked(folder):
         for file in folder.glob("*.i8"):

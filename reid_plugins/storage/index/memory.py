@@ -1,4 +1,4 @@
-"""A cue's templates held in memory, for cues whose comparison only they can make."""
+"""An index in memory, for cues with their own comparison and for stores without an index."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ _PART = 4096
 
 
 class MemoryIndex:
-    """It only grows: after an erasure it is to be dropped."""
+    """One kind of templates in memory. It only grows, so is dropped after an erasure."""
 
     def __init__(self, kind: TemplateKind, sightings: bool) -> None:
         self._kind, self._sightings = kind, sightings

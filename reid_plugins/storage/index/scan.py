@@ -1,4 +1,4 @@
-"""The rows of an int8 matrix that have the highest dot products with each query."""
+"""Exact nearest-neighbour search in an int8 matrix, by dot product."""
 
 import functools
 from collections.abc import Callable
@@ -26,7 +26,7 @@ def quantise(vectors: Floats, top: int = 127) -> tuple[Codes, Floats]:
 
 
 def nearest_rows(codes: Codes, scales: Floats, queries: Floats, count: int) -> list[Integers]:
-    """In no order. Rows whose scale is zero are left out."""
+    """For each query, the `count` best rows, unordered. Those with a scale of zero are out."""
     dots = _dots_with(queries)
 
     def peaks(first: int) -> Floats:

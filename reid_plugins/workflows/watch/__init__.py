@@ -1,1 +1,1 @@
-"""From cameras to identities."""
+"""`watch`: follows people through cameras, gives each track an identity, and stores the visits."""

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def with_cameras(feeds: Sequence[Feed], visits: Visits) -> list[Feed]:
-    """A source keeps its name from run to run, for as long as the gallery has a visit of it."""
+    """Name the feeds' cameras. A source keeps its name while the gallery has visits of it."""
     taken, names = {feed.name for feed in feeds if feed.camera}, dict[str, str]()
     for feed in feeds:
         if not feed.camera and (source := _resolved(feed)) not in names:

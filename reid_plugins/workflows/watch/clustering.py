@@ -1,4 +1,4 @@
-"""Anonymous ids for the tracks that have no name: clusters of them and of stored tracks."""
+"""Gives anonymous ids to unnamed tracks, by clustering them with each other and stored ones."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -28,6 +28,8 @@ class Link(NamedTuple):
 
 
 class TrackClusterer:
+    """Applies `average_linkage` to new tracks and the stored tracks nearest to them."""
+
     def __init__(
         self, config: Config, identifier: Identifier, visits: Visits, namer: TrackNamer
     ) -> None:
@@ -41,7 +43,7 @@ class TrackClusterer:
     def group(
         self, tracks: Sequence[GalleryEntry], excluded: Sequence[set[str]], share: float
     ) -> tuple[list[Link], dict[str, str]]:
-        """Also the ids that are to join others. Stored tracks but these stay with each other."""
+        """An anonymous id for each track, and which stored ids are to be merged."""
         rate = self._config.false_match_rate * share
         others, ids = self._identifier.neighbours(tracks, rate)
         fused = self._identifier.compared(pool := [*tracks, *others])

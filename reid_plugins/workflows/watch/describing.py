@@ -1,4 +1,4 @@
-"""Gathers each track's appearances in one feed, and describes them as the evidence builds up.
+"""Builds each track's tracklet, and has the cues describe it at growing intervals.
 
 It needs no gallery, so it can run on another machine.
 """
@@ -28,6 +28,8 @@ class _Track:
 
 
 class TrackDescriber:
+    """Describes the tracks of one feed: after 1, 3, 9 and 27 seconds, and so on to their end."""
+
     def __init__(self, pipeline: Pipeline, feed: Feed) -> None:
         self._pipeline, self._camera, self._source = pipeline, feed.name, feed.label
         self._is_dated = feed.time is not None

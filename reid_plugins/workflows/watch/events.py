@@ -1,4 +1,4 @@
-"""What `watch` reports."""
+"""The events that `watch` reports, and what turns changes of tracks into them."""
 
 import time
 from collections.abc import Sequence
@@ -17,10 +17,14 @@ _CATCHING_UP_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Event:
+    """One change of a track in `watch`."""
+
     event: Literal["appeared", "identified", "left", "revised"]
     """A change of identity is "identified" while the track is in view, and "revised" after."""
     camera: str
+    """The camera that sees it."""
     track: str
+    """The track's id, unique within its source."""
     time: float
     """Seconds since 1970."""
     start: float
@@ -28,10 +32,13 @@ class Event:
     seconds: float
     """How long it has lasted."""
     identity: str | None = None
+    """A name or an anonymous id, once there is one."""
     anonymous: bool = False
+    """Whether that is an anonymous id."""
     probability: float | None = None
-    """Of the match; None for someone seen for the first time."""
+    """The probability that it is right; None for someone seen for the first time."""
     cues: dict[str, Term] = field(default_factory=dict)
+    """Each cue's score and evidence for it."""
     reason: str | None = None
     """Why it has no name, as a sentence."""
     abstained: dict[str, str] = field(default_factory=dict)
@@ -40,6 +47,7 @@ class Event:
     """Its id in the gallery, once it is stored."""
 
     def to_dict(self) -> dict[str, Any]:
+        """The same as `reid watch --json` prints."""
         return asdict(self) | {"time": when(self.time)}
 
 

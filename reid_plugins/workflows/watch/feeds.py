@@ -1,4 +1,4 @@
-"""The sources of `watch`, each as a stream of steps on one clock."""
+"""Reads the sources of `watch`, and merges their tracked frames into one stream in time."""
 
 import heapq
 import os
@@ -25,16 +25,20 @@ _TICKS_A_SECOND = 2**20
 
 @dataclass(frozen=True)
 class Feed:
-    """A video, a folder of frames or of ready-cut tracks, a recording, or a camera's address."""
+    """One source for `watch`, with its own settings and outputs."""
 
     source: FilePath
+    """A video, a folder of frames or of ready-cut tracks, a recording, or an address."""
     camera: str | None = None
-    """Default: the file's name or the address, with a number if another source has that."""
+    """Its name. Default: the file's name or the address, numbered if that is taken."""
     time: Moment | None = None
     """When it starts. Default: the recording's own time, else now."""
     detector: str | None = None
+    """The detector, as "name" or "name:argument"."""
     calibration: str | None = None
+    """A file that describes the camera and its floor, for the height cue."""
     fps: float | None = None
+    """The frame rate of a folder of frames."""
     mot: FilePath | None = None
     """A file to write its tracks to."""
     render: FilePath | None = None
@@ -44,18 +48,22 @@ class Feed:
 
     @property
     def label(self) -> str:
+        """The source, without any password."""
         return without_secrets(os.fspath(self.source))
 
     @property
     def start(self) -> float | None:
+        """`time`, in seconds since 1970."""
         return None if self.time is None else seconds_of(self.time)
 
     @property
     def options(self) -> ReadOptions:
+        """Its settings, as a reader takes them."""
         return ReadOptions(detector=self.detector, calibration=self.calibration, fps=self.fps)
 
     @property
     def name(self) -> str:
+        """The name of its camera."""
         is_file = os.path.exists(self.source)
         file = os.path.splitext(os.path.basename(os.path.abspath(self.source)))[0]
         default = self.assigned or (file if is_file else self.label)[:190]
@@ -78,6 +86,8 @@ class TrackUpdate:
 
 @dataclass(frozen=True)
 class FeedStep:
+    """One item of that stream: a tracked frame, a ready-cut track, an error, or a feed's end."""
+
     feed: int
     time: float
     """Seconds since 1970."""
@@ -91,7 +101,7 @@ class FeedStep:
 
 
 def steps_of(reader: Reader, feeds: Sequence[Feed], stop: threading.Event) -> Iterator[FeedStep]:
-    """Recordings come in order of time, so that a rerun gives the same; cameras, as they come."""
+    """Merge the feeds: recordings in order of time, so a rerun agrees; cameras as they come."""
     now, live, recorded = time.time(), list[Iterator[FeedStep]](), list[Iterator[FeedStep]]()
     for index, feed in enumerate(feeds):
         (live if reader.is_live(os.fspath(feed.source)) else recorded).append(
@@ -129,7 +139,7 @@ def steps_in(reader: Reader, index: int, feed: Feed, now: float) -> Iterator[Fee
 
 
 def _on_a_tick(seconds: float) -> float:
-    """Such times add and subtract exactly, so that no duration depends on when a source began."""
+    """Round a time so that sums are exact, and no duration depends on when a source began."""
     return round(seconds * _TICKS_A_SECOND) / _TICKS_A_SECOND
 
 

@@ -1,4 +1,4 @@
-"""Who each track of one `watch` is, as evidence comes and as people are renamed or erased."""
+"""Keeps each track's identity and state, through new evidence and users' changes."""
 
 import enum
 from collections.abc import Iterable, Sequence
@@ -24,6 +24,8 @@ _UNDESCRIBED = "The track is too short to describe, or no cue can use it."
 
 
 class State(enum.Enum):
+    """How settled a track's identity is."""
+
     FOLLOWED = enum.auto()
     """Nothing is stored, and its identity is provisional."""
     STORED = enum.auto()
@@ -36,6 +38,8 @@ class State(enum.Enum):
 
 @dataclass(frozen=True)
 class Assignment:
+    """The identity given to a track, with its evidence or the reason for having no name."""
+
     identity: str | None = None
     is_anonymous: bool = False
     probability: float | None = None
@@ -50,6 +54,8 @@ class Assignment:
 
 @dataclass(eq=False)
 class Track:
+    """One person's passage through one camera."""
+
     camera: str
     source: str
     is_placed: bool
@@ -74,6 +80,8 @@ class Track:
 
 
 class IdentityAssigner:
+    """Names tracks or clusters them, stores them as sightings, and revises them."""
+
     def __init__(self, config: Config, visits: Visits, identifier: Identifier) -> None:
         self._visits, self._identifier, self._namer = (
             visits,
@@ -87,7 +95,7 @@ class IdentityAssigner:
         self._erased, self._count, self._revised_at = visits.last_erasure(), 0, 0
 
     def update(self, track: Track, update: TrackUpdate) -> None:
-        """Other tracks' verdicts may change too."""
+        """Decide on a track from its new templates. Other tracks' identities may change too."""
         if track.state is State.FORGOTTEN:
             return
         if not update.probe:
@@ -118,20 +126,20 @@ class IdentityAssigner:
                 self.revise()
 
     def revise(self) -> None:
-        """The latest tracks together, with all that is known of the site by now."""
+        """Decide the latest tracks anew and together, with all that is known of the site."""
         if self._count > max(1, self._revised_at):
             self._revised_at = self._count
             self._revise(self.gone[-_REVISED:], 1)
 
     def catch_up(self) -> bool:
-        """With renames, merges, enrollments and erasures. Says whether there were any."""
+        """Apply users' renames, merges, enrollments and erasures. Says if there were any."""
         before, self._erased = self._erased, self._visits.last_erasure()
         if before != self._erased:
             self._read_back(by_a_user=True)
         return before != self._erased
 
     def _is_replayed(self, track: Track, record: Record) -> bool:
-        """A recording that was watched before adds nothing, but for a new time or camera."""
+        """Whether the track was stored before. If so, it takes that identity."""
         if not (earlier := self._visits.with_digest(record.digest)):
             return False
         track.state, track.sighting = State.FIXED, earlier.id
@@ -191,7 +199,7 @@ class IdentityAssigner:
     def _decide(
         self, tracks: Sequence[GalleryEntry], share: float, beside: Iterable[Track]
     ) -> tuple[list[Assignment], dict[str, str]]:
-        """Named people come first. Also gives the anonymous ids that are to join others."""
+        """Name the tracks, and cluster the rest. Also gives the anonymous ids to merge."""
         excluded = self._namer.excluded(
             tracks, [each.span for each in beside if each.assignment.identity]
         )
@@ -218,7 +226,7 @@ class IdentityAssigner:
         return assignments, merges
 
     def _read_back(self, by_a_user: bool) -> None:
-        """Who the gallery says that each track is."""
+        """Set each track's identity to what the gallery now says."""
         owners = self._visits.owners(
             [t.sighting for t in (*self.gone, *self.in_view.values()) if t.sighting]
         )

@@ -1,4 +1,4 @@
-"""Names for tracks, under the rule that nobody is in two places at once."""
+"""Gives tracks the names of enrolled people, under cannot-link constraints."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -19,6 +19,8 @@ _ELSEWHERE = "The first candidate was another track at that time."
 
 
 class TrackNamer:
+    """Matches tracks against the named people, none of whom is in two places at once."""
+
     def __init__(self, config: Config, identifier: Identifier, visits: Visits) -> None:
         self._config, self._identifier, self._visits = config, identifier, visits
         self._travel = [
@@ -26,7 +28,7 @@ class TrackNamer:
         ]
 
     def cannot_link(self, first: Sequence[GalleryEntry], second: Sequence[GalleryEntry]) -> Mask:
-        """Tracks at once in one picture, or at two cameras sooner than anyone could get there."""
+        """Which pairs are two people: seen at once in one picture, or too far apart."""
         (start, end, camera, source), (starts, ends, cameras, sources) = map(
             _spans, (first, second)
         )
@@ -42,7 +44,7 @@ class TrackNamer:
     def excluded(
         self, tracks: Sequence[GalleryEntry], in_view: Sequence[GalleryEntry] = ()
     ) -> list[set[str]]:
-        """Whom each cannot be, by tracks other than these and by reviewers' verdicts."""
+        """The names that each track cannot have, by other tracks and reviewers' verdicts."""
         own, reach = {each.id for each in tracks}, max((s for *_, s in self._travel), default=0)
         others = [
             *in_view,
@@ -57,7 +59,7 @@ class TrackNamer:
     def match(
         self, tracks: Sequence[GalleryEntry], excluded: Sequence[set[str]], share: float = 1
     ) -> list[Match]:
-        """At a `share` of the false-match rate. Of two rivals for a name, the likelier gets it."""
+        """Match at a `share` of the false-match rate. Of two rivals, the likelier is named."""
         rate = {"false_match_rate": self._config.false_match_rate * share}
         matches = self._identifier.named(tracks, 3, excluded, self._config.model_copy(update=rate))
         named = [row for row, match in enumerate(matches) if match.identity]
@@ -92,7 +94,7 @@ class TrackNamer:
 
 
 def _spans(tracks: Sequence[GalleryEntry]) -> list[np.ndarray]:
-    """Of a ready-cut track nothing says who was beside it, so it gets no times."""
+    """Starts, ends, cameras and sources. Ready-cut tracks get no times, so overlap nothing."""
     starts = np.array([each.time if each.seconds else np.nan for each in tracks], float)
     ends = starts + [each.seconds or 0 for each in tracks]
     places = [each.camera or "" for each in tracks], [each.source for each in tracks]

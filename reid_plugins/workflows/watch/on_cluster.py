@@ -1,4 +1,4 @@
-"""Recordings followed on a cluster. Their steps come back in the order of one process."""
+"""Tracks and describes recordings on Ray, and gives their steps in the order of one process."""
 
 import contextlib
 import hashlib
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def unfinished(
     pipeline: Pipeline, feeds: Sequence[Feed], visits: Visits, is_table_wanted: bool
 ) -> list[Feed]:
-    """A table of all tracks needs all recordings, finished or not."""
+    """The feeds that no earlier run has finished; or all, if the table of tracks is wanted."""
     for feed in feeds:
         if feed.render or pipeline.reader.is_live(os.fspath(feed.source)):
             raise ConfigError(f"{feed.label}: workers take no cameras, and render no video")
@@ -66,7 +66,7 @@ def steps_on(
 
 
 def _follow(pipeline: Pipeline, task: tuple[int, Feed, float]) -> Iterator[FeedStep]:
-    """On a worker. Of each frame only the boxes travel."""
+    """Track and describe one feed, on a worker. Of each frame only the boxes travel."""
     describer = TrackDescriber(pipeline, task[1])
     for step in map(describer.take, in_background([steps_in(pipeline.reader, *task)], 8)):
         boxes = [
@@ -86,7 +86,7 @@ def _start_of(pipeline: Pipeline, feed: Feed, now: float) -> float:
 
 
 def _signature(feed: Feed) -> str:
-    """It changes with the files and with how they are read."""
+    """A hash that changes with a recording's files and with how they are read."""
     inside = (os.path.join(at, f) for at, _, files in os.walk(feed.source) for f in files)
     found = (
         os.stat(path) for path in sorted([*inside, os.fspath(feed.source)]) if os.path.isfile(path)

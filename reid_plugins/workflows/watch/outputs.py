@@ -132,7 +132,7 @@ class FeedOutputs:
 def open_outputs(
     feeds: Sequence[Feed], tracks: FilePath | None, visits: Visits
 ) -> Iterator[list[FeedOutputs]]:
-    """The outputs of each feed."""
+    """Open each feed's outputs, and put them in place when the run ends."""
     cameras = [feed.name for feed in feeds]
     with ExitStack() as stack:
         table = _Table(stack, tracks, cameras, visits) if tracks else None

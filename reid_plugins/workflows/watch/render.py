@@ -1,4 +1,4 @@
-"""A video with each person's box and identity."""
+"""Renders a video with each person's box and identity."""
 
 import colorsys
 import os

@@ -1,4 +1,4 @@
-"""Turns the feeds' steps into events."""
+"""The main loop of `watch`: from the feeds' steps, through identities, to events and files."""
 
 import threading
 from collections.abc import Iterator, Sequence
