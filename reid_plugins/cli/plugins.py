@@ -95,7 +95,7 @@ def doctor(run: Run) -> None:
             findings[f"cue {name}"] = str(error)
     for name in run.host.sensors:
         try:
-            needs = run.host.sensors.load(name)().diagnose() or {"": None}
+            needs = run.host.sensors.build(name).diagnose() or {"": None}
             findings |= {f"sensor {name}{need and ': '}{need}": fix for need, fix in needs.items()}
         except Exception as error:
             findings[f"sensor {name}"] = explain(error)

@@ -1,7 +1,8 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
 import difflib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 
 class ReidError(Exception):
@@ -57,3 +58,14 @@ def input_error(label: str, error: BaseException) -> InputError:
 
 def raise_error(error: InputError) -> None:
     raise error
+
+
+@contextmanager
+def reported_as(kind: type[ReidError], what: str) -> Iterator[None]:
+    """Turn whatever a plugin raises inside into an error of ours, unless it is one already."""
+    try:
+        yield
+    except ReidError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise kind(f"{what}: {explain(error)}") from error

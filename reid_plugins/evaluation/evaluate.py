@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ..contracts.dataset import Dataset, Source
-from ..contracts.errors import ConfigError, InputError, OnError, ReidError, explain, raise_error
+from ..contracts.errors import (
+    ConfigError,
+    InputError,
+    OnError,
+    raise_error,
+    reported_as,
+)
 from ..host.config import ConfigSource
 from ..host.plugins import Host
 from ..io.files import FilePath
@@ -24,13 +30,8 @@ def load_dataset(host: Host, name: str, path: FilePath) -> Dataset:
     factory = host.datasets.load(name)
     if not os.path.exists(path):
         raise ConfigError(f"{os.fspath(path)}: no such file or folder")
-    try:
+    with reported_as(InputError, f"{os.fspath(path)}: not readable as '{name}'"):
         dataset: Dataset = factory(Path(path))
-    except ReidError:
-        raise
-    except Exception as error:
-        problem = f"not readable as '{name}': {explain(error)}"
-        raise InputError(f"{os.fspath(path)}: {problem}") from error
     return dataset
 
 

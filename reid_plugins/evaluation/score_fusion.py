@@ -51,7 +51,7 @@ def fuse(
     Where the truth is given, each half of the people is calibrated on the other half.
     """
     settings, table, host = load_config(config), read_scores(paths), host or Host()
-    rule, names = host.rules.load(settings.fusion.rule)(), table.candidates
+    rule, names = host.rules.build(settings.fusion.rule), table.candidates
     truth = np.array([table.truth.get(probe, "") for probe in table.probes])
     same = truth[:, None] == np.array(names)
     folds = np.where(truth == "", 2, np.unique(truth, return_inverse=True)[1] % 2)

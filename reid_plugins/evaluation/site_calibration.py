@@ -17,8 +17,7 @@ from ..scoring.calibrating import SiteCalibration, fit_calibration
 from ..scoring.entries import Entries
 from ..scoring.fitted import fitted_state
 from ..scoring.fusing import learned_weights
-from ..scoring.normalising import means_by_camera
-from ..scoring.scorer import CueScorer
+from ..scoring.scorer import CueScorer, with_camera_means
 from .described import DescribedSet
 from .open_set import OpenSet
 
@@ -86,19 +85,12 @@ def learn(
 ) -> SiteCalibration:
     """Learn the cameras' means, each cue's fit and each cue's calibration from these trials."""
     seen = described.entries(sorted({i for t in trials for i in (*t.gallery, *t.probes)}))
-    means = {
-        cue.fingerprint: {
-            **before.camera_means.get(cue.fingerprint, {}),
-            **means_by_camera(seen[cue.name]),
-        }
-        for cue in described.pipeline.cues
-        if cue.cue.is_vector and seen[cue.name]
-    }
     fits = {
         cue.fit_key: _fit(cue, seen[cue.name]) for cue in described.pipeline.cues if seen[cue.name]
     }
     fitted = {key: state for key, state in (before.fitted | fits).items() if state}
-    site = before.model_copy(update={"camera_means": before.camera_means | means, "fitted": fitted})
+    site = with_camera_means(before, described.pipeline.cues, seen)
+    site = site.model_copy(update={"fitted": fitted})
     cues = {
         cue.fingerprint: learn_cue(cue, described, trials, site) for cue in described.pipeline.cues
     }

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import pluggy
 
-from ..contracts.errors import ConfigError, ReidError, explain, unknown_name
+from ..contracts.errors import ConfigError, explain, reported_as, unknown_name
 from ..contracts.hooks import (
     PROJECT,
     AnnotatorSpec,
@@ -44,21 +44,15 @@ class Registry(dict[str, SpecT], Generic[SpecT]):
         raise ConfigError(unknown_name(self.kind, name, self) + broken)
 
     def load(self, name: str) -> Any:
+        """Import a spec's factory."""
         spec: Any = self[name]
-        try:
+        with reported_as(ConfigError, f"{self.kind} '{name}' cannot load"):
             return spec.load()
-        except (Exception, SystemExit) as error:
-            raise ConfigError(f"{self.kind} '{name}' cannot load: {explain(error)}") from error
 
     def build(self, name: str, *arguments: object) -> Any:
-        """Load the factory and call it."""
-        factory = self.load(name)
-        try:
-            return factory(*arguments)
-        except ReidError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise ConfigError(f"{self.kind} '{name}' cannot load: {explain(error)}") from error
+        """Import a spec's factory, and call it."""
+        with reported_as(ConfigError, f"{self.kind} '{name}' cannot load"):
+            return self.load(name)(*arguments)
 
     def add(self, plugin: str, offered: Iterable[SpecT]) -> None:
         for spec in offered:

@@ -3,7 +3,7 @@
 import logging
 
 from ..contracts.detector import Detections, Detector
-from ..contracts.errors import ConfigError, InputError, ReidError, explain
+from ..contracts.errors import ConfigError, InputError, reported_as
 from ..contracts.hooks import DetectorSpec
 from ..contracts.sensor import Frame
 from ..host.config import Config
@@ -44,13 +44,8 @@ class Detectors:
 
     def detect(self, detector: Detector, frame: Frame) -> Detections:
         """Run a detector. Its failure is an error of that input alone."""
-        try:
-            with self._config.networks():
-                return detector.detect(frame)
-        except ReidError:
-            raise
-        except Exception as error:
-            raise InputError(f"the detector failed: {explain(error)}") from error
+        with reported_as(InputError, "the detector failed"), self._config.networks():
+            return detector.detect(frame)
 
     def _needs_depth(self, wanted: str) -> bool:
         return self._specs[wanted.partition(":")[0]].needs_depth

@@ -170,7 +170,7 @@ class Reader(Sensors):
             for path in (os.fspath(s) for s in sources if isinstance(s, str | os.PathLike)):
                 yield from (path, os.path.splitext(path)[0] + LANDMARKS)
                 if os.path.isfile(path) and (claim := self._claim(path, folder=False)):
-                    yield from self._host.sensors.load(claim[0])().claim(Path(path))
+                    yield from self._host.sensors.build(claim[0]).claim(Path(path))
 
         check_outputs(outputs, inputs())
 

@@ -95,7 +95,7 @@ class Sensors:
 
     def _guarded(self, name: str, source: str, options: ReadOptions) -> Iterator[Frame]:
         try:
-            for frame in self._host.sensors.load(name)().frames(source, options):
+            for frame in self._host.sensors.build(name).frames(source, options):
                 for body in frame.bodies or ():
                     self._families.check(body.family)
                 yield frame
@@ -115,7 +115,7 @@ class Sensors:
         for name, spec in self._host.sensors.items():
             if spec.folders if folder else suffix in spec.suffixes:
                 try:
-                    if files := self._host.sensors.load(name)().claim(Path(path)):
+                    if files := self._host.sensors.build(name).claim(Path(path)):
                         return name, os.fspath(files[0])
                 except Exception as error:
                     if name not in self._reported:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..contracts.arrays import frozen
 from ..contracts.detector import Detections
-from ..contracts.errors import InputError, ReidError, explain
+from ..contracts.errors import InputError, reported_as
 from ..contracts.sensor import Frame, ReadOptions
 from ..contracts.tracker import TrackedBox, Tracker
 from ..host.config import Config
@@ -112,9 +112,5 @@ def _scheduled(
 def _linked(tracker: Tracker, frame: Frame, found: Detections | None) -> Sequence[TrackedBox]:
     if found and found.ids is not None:
         return list(map(TrackedBox, found.ids, found.boxes, itertools.count()))
-    try:
+    with reported_as(InputError, "the tracker failed"):
         return tracker.update(frame, found)
-    except ReidError:
-        raise
-    except Exception as error:
-        raise InputError(f"the tracker failed: {explain(error)}") from error

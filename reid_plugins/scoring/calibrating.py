@@ -56,7 +56,7 @@ def to_evidence(
     `starts` gives each person's first template, if some have several.
     """
     if known.terms:
-        ratios = host.calibrators.load(known.calibrator)().evidence(pairs, known.terms)
+        ratios = host.calibrators.build(known.calibrator).evidence(pairs, known.terms)
     else:
         ratios = normal_evidence(known, pairs)
     # With chance `holds` the ratio applies; otherwise the same person scores as a stranger does.
@@ -104,7 +104,7 @@ def fit_calibration(
     repeats = np.resize(np.arange(len(own.quality)), 10 * len(own.quality))
     same = np.random.default_rng(0).choice(others.same_camera, len(repeats))
     own = Pairs(own.standard[repeats], own.quality[repeats], same)
-    calibrator: Calibrator = host.calibrators.load(name)()
+    calibrator: Calibrator = host.calibrators.build(name)
     terms = {key: round(float(v), 3) for key, v in calibrator.fit(own, others, people).items()}
     return scale.model_copy(
         update={"separation": round(own.separation, 3), "calibrator": name, "terms": terms}

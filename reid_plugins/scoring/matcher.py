@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..contracts.arrays import Floats, Integers, Mask
-from ..contracts.errors import ConfigError, ReidError, explain
+from ..contracts.errors import ConfigError, ReidError, explain, reported_as
 from ..contracts.template import Template
 from ..host.config import Config
 from .calibrating import SMALLEST_COHORT, CueEvidence, freshness, to_evidence
@@ -78,10 +78,8 @@ class Matcher:
             raise ConfigError(
                 f"the rule '{fusion.rule}' learns its weights: run `reid calibrate` first"
             )
-        try:
+        with reported_as(ReidError, f"the rule '{fusion.rule}' failed"):
             return fused.order(rule, fusion, learned)
-        except Exception as error:
-            raise ReidError(f"the rule '{fusion.rule}' failed: {explain(error)}") from error
 
     def match(
         self,

@@ -70,7 +70,7 @@ class CameraMeans:
         return Centred(centred / lengths[:, None], site_left, camera_left)
 
 
-def means_by_camera(entries: Entries) -> dict[str, Sequence[float]]:
+def means_by_camera(entries: Entries) -> dict[str, list[float]]:
     """The mean vector of each named camera that has seen enough people."""
     return {
         camera: _mean_of_people(own).tolist()

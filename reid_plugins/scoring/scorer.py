@@ -168,3 +168,14 @@ def _correlation(first: CueScorer, second: CueScorer) -> float:
     cells = (each.impostors[np.ix_(at, at)] for each, at in zip((first, second), own, strict=True))
     # Variants of one cue are known to err together before a cohort can show it.
     return max(correlation(*cells), 0.6 if first.active.kind == second.active.kind else 0)
+
+
+def with_camera_means(
+    site: SiteCalibration, cues: Sequence[ActiveCue], seen: Mapping[str, Entries]
+) -> SiteCalibration:
+    """Add each vector cue's mean at each camera that has seen enough people."""
+    means = dict(site.camera_means)
+    for cue in cues:
+        if cue.cue.is_vector and (found := means_by_camera(seen[cue.name])):
+            means[cue.fingerprint] = means.get(cue.fingerprint, {}) | found
+    return site.model_copy(update={"camera_means": means})

@@ -10,7 +10,7 @@ from ..scoring.result import Candidate, Term
 from .database import Database
 from .people import find_person, id_of, merge_people
 from .records import make_references
-from .schema import among, observations, people, reviews
+from .schema import among, is_anonymous, observations, people, reviews
 
 _MOST_CANDIDATES = 5
 
@@ -84,7 +84,7 @@ class Reviews:
 
 
 _with_owners = reviews.join(observations).join(people, people.c.id == observations.c.person_id)
-_is_open = reviews.c.is_same.is_(None) & people.c.expires.is_not(None)
+_is_open = reviews.c.is_same.is_(None) & is_anonymous
 _is_open &= people.c.id != reviews.c.person_id
 
 

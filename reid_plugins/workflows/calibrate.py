@@ -9,7 +9,8 @@ from ..evaluation.described import DescribedSet
 from ..perception.pipeline import Job, Pipeline, Progress
 from ..scoring.calibrating import SiteCalibration
 from ..scoring.entries import Entries, Probe
-from ..scoring.normalising import PEOPLE_FOR_A_MEAN, means_by_camera
+from ..scoring.normalising import PEOPLE_FOR_A_MEAN
+from ..scoring.scorer import with_camera_means
 from ..storage.kinds import current_kinds
 from ..storage.loading import load
 from ..storage.schema import among, is_named, observations, people, reviews
@@ -57,15 +58,10 @@ def with_camera(
     jobs = [Job(source, options, None) for source in pipeline.reader.sources_in(folder)]
     items = pipeline.run(jobs, on_error, progress)
     probes = [Probe.of(item.observation, item.results, 0) for item in items]
-    means = {
-        cue.fingerprint: {**site.camera_means.get(cue.fingerprint, {}), **found}
-        for cue in pipeline.cues
-        if cue.cue.is_vector
-        if (found := means_by_camera(Entries.of(cue.name, probes)))
-    }
-    if not means:
+    seen = {cue.name: Entries.of(cue.name, probes) for cue in pipeline.cues}
+    if not with_camera_means(SiteCalibration(), pipeline.cues, seen).camera_means:
         raise InputError(
             f"{folder}: too little data: a camera's look takes {PEOPLE_FOR_A_MEAN} "
             "observations of different people, and a cue whose templates are vectors"
         )
-    return site.model_copy(update={"camera_means": site.camera_means | means}), len(probes)
+    return with_camera_means(site, pipeline.cues, seen), len(probes)

@@ -1,4 +1,5 @@
-import reid_plugins
+import subprocess
+import sys
 
 RELEASED = """
 Abstention AdaBoost Background Body Calibration Candidate Choice Cluster CommandSpec Config
@@ -17,4 +18,7 @@ squared_distances to_numbers train unit_plane unit_rows validated without_secret
 
 def test_every_public_name_of_0_2_0_still_loads():
     assert len(names := RELEASED.split()) == 111
-    assert [name for name in names if getattr(reid_plugins, name, None) is None] == []
+    # In a new process, where no other import has prepared the way.
+    subprocess.run(
+        [sys.executable, "-c", f"from reid_plugins import hints, {', '.join(names)}"], check=True
+    )
