@@ -13,7 +13,8 @@ from reid_plugins import ConfigError, Floats, Image, Landmarks
 
 from .alignment import Found
 
-_SURE = 0.6
+_SURE, _ERRORS_ONLY = 0.6, 2
+_quiet = threading.Lock()
 
 
 class YuNetFinder:
@@ -55,12 +56,22 @@ class YuNetFinder:
         detectors = vars(self._by_thread)
         rows, columns = (-(-side // 32) * 32 for side in picture.shape[:2])
         if not (detector := detectors.get(key := f"{rows} {columns}")):
-            detector = cv2.FaceDetectorYN.create(str(self._path), "", (columns, rows), _SURE)
-            detectors[key] = detector
+            detector = detectors[key] = _detector(self._path, columns, rows)
         padded = np.zeros((rows, columns, 3), np.uint8)
         padded[: picture.shape[0], : picture.shape[1]] = picture[..., ::-1]
         faces = detector.detect(padded)[1]
         return np.empty((0, 15)) if faces is None else np.asarray(faces)
+
+
+def _detector(path: Path, columns: int, rows: int) -> Any:
+    # OpenCV 5 warns of a setting that its own wrapper makes. OpenCV 4 has the level on `cv2`.
+    logging: Any = getattr(cv2.utils, "logging", cv2)
+    with _quiet:
+        level = logging.setLogLevel(_ERRORS_ONLY)
+        try:
+            return cv2.FaceDetectorYN.create(str(path), "", (columns, rows), _SURE)
+        finally:
+            logging.setLogLevel(level)
 
 
 def _head_of(crop: Image) -> tuple[Image, float]:

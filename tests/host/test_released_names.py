@@ -17,7 +17,8 @@ squared_distances to_numbers train unit_plane unit_rows validated without_secret
 
 
 def test_every_public_name_of_0_2_0_still_loads():
-    assert len(names := RELEASED.split()) == 111
+    names = RELEASED.split()
+    assert len(names) == 111
     # In a new process, where no other import has prepared the way.
     subprocess.run(
         [sys.executable, "-c", f"from reid_plugins import hints, {', '.join(names)}"], check=True
