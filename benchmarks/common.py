@@ -16,6 +16,7 @@ from reid_plugins.evaluation.described import DescribedSet
 from reid_plugins.evaluation.evaluate import load_dataset
 from reid_plugins.evaluation.ranking import TrialRunner, summarise
 from reid_plugins.host.config import ConfigSource
+from reid_plugins.io.files import natural_key
 from servers import Postgres
 
 REID = [sys.executable, "-m", "reid_plugins"]
@@ -112,7 +113,5 @@ def osnet() -> Path:
 
 def beyond_development(described: DescribedSet) -> DescribedSet:
     """Without the people on whom settings were chosen."""
-    people = sorted(
-        {each.person for each in described.dataset.samples}, key=lambda p: int(p.lstrip("s"))
-    )
+    people = sorted({each.person for each in described.dataset.samples}, key=natural_key)
     return with_people(described, set(people[len(people) // 2 :]))

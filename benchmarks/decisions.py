@@ -7,12 +7,14 @@ from unittest.mock import patch
 
 import numpy as np
 
-from bodies import described_kgbd
-from common import beyond_development, dataset, describe, show, with_config
+from bodies import described_kgbd, described_ucalgary
+from common import beyond_development, dataset, describe, show, with_config, with_trials
 from reid_plugins import Dataset, Pipeline, Sample, Trial
 from reid_plugins.evaluation.described import DescribedSet
 from reid_plugins.evaluation.metrics import share_above
 from reid_plugins.evaluation.open_set import OpenSet, halves
+from reid_plugins.evaluation.ranking import TrialRunner, summarise
+from reid_plugins.evaluation.site_calibration import calibrate
 from reid_plugins.scoring import normalising, scorer
 from reid_plugins.scoring.calibrating import SiteCalibration
 from reid_plugins.scoring.entries import Probe
@@ -220,4 +222,26 @@ def virtual_people() -> None:
             )
 
 
-PARTS = unseen_sites, ablation, small_galleries, large_gallery, virtual_people
+def after_calibrating() -> None:
+    """on those outside the development part: rank-1 / named rightly / strangers named"""
+    for name, described in (("UCalgary", described_ucalgary()), ("KGBD", described_kgbd())):
+        rest = beyond_development(described)
+        rest = with_trials(
+            rest,
+            [
+                Trial(t.gallery, t.probes)
+                for t in rest.dataset.trials
+                if t.condition == rest.dataset.trials[0].condition
+            ],
+        )
+        tested = {described.people[i] for t in rest.dataset.trials for i in (*t.gallery, *t.probes)}
+        others = [index for index in described.probes if described.people[index] not in tested]
+        learned = calibrate(described.only(others), SiteCalibration())[0]
+        for label, site in (("shipped", SiteCalibration()), ("calibrated", learned)):
+            rank1 = summarise(rest, TrialRunner(rest, site).run())["rank1"]
+            found = OpenSet(rest, halves(rest), site).summary()
+            shares = (found[key]["share"] for key in ("enrolled_named_rightly", "strangers_named"))
+            show(f"{name}, {label}", rank1, *shares)
+
+
+PARTS = unseen_sites, ablation, small_galleries, large_gallery, virtual_people, after_calibrating

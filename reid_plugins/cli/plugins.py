@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+import reid_plugins as reid
+
 from ..contracts.errors import ReidError, explain
-from ..host.config import Config
 from .run import Run
 
 
@@ -89,7 +90,7 @@ def doctor(run: Run) -> None:
     }
     for name in run.host.cues:
         try:
-            activate(run.host, Config.model_validate({"cues": {name: {}}}))
+            activate(run.host, reid.Config.model_validate({"cues": {name: {}}}))
             findings[f"cue {name}"] = None
         except ReidError as error:
             findings[f"cue {name}"] = str(error)

@@ -10,6 +10,18 @@ import pluggy
 from .models import ModelSpec
 
 PROJECT = "reid_plugins"
+MODALITIES = (
+    "crops",
+    "masks",
+    "landmarks",
+    "faces",
+    "silhouettes",
+    "depths",
+    "skeleton",
+    "sightlines",
+    "floor",
+)
+"""Those that `Observation` has fields for. Plugins register others."""
 hookimpl = pluggy.HookimplMarker(PROJECT)
 """The decorator of a plugin's `register_…` functions."""
 _hookspec = pluggy.HookspecMarker(PROJECT)

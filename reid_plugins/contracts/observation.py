@@ -14,19 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 from .arrays import Floats, Image, Mask, frozen
 from .errors import InputError
 from .geometry import DepthView
+from .hooks import MODALITIES
 from .skeleton import Skeleton
 
-MODALITIES = (
-    "crops",
-    "masks",
-    "landmarks",
-    "faces",
-    "silhouettes",
-    "depths",
-    "skeleton",
-    "sightlines",
-    "floor",
-)
 Landmarks = Mapping[str, tuple[float, float]]
 """The 2D joints in one picture: (column, row) by the joint's name."""
 _LAST_SECOND = 253_402_000_000  # the year 9999

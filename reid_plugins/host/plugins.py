@@ -10,6 +10,7 @@ import pluggy
 
 from ..contracts.errors import ConfigError, explain, reported_as, unknown_name
 from ..contracts.hooks import (
+    MODALITIES,
     PROJECT,
     AnnotatorSpec,
     CalibratorSpec,
@@ -25,7 +26,6 @@ from ..contracts.hooks import (
     TrackerSpec,
 )
 from ..contracts.models import ModelSpec
-from ..contracts.observation import MODALITIES
 
 log = logging.getLogger(__name__)
 SpecT = TypeVar("SpecT", bound=Spec | ModelSpec | ModalitySpec)

@@ -1,11 +1,13 @@
 """Hints: what a caller knows about an input that its files do not say."""
 
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from ..contracts.errors import ConfigError
-from ..contracts.sensor import ImageKind, ReadOptions
 from .names import clean_name
 from .times import Moment, seconds_of
+
+if TYPE_CHECKING:
+    from ..contracts.sensor import ImageKind, ReadOptions
 
 
 class Hints(TypedDict, total=False):
@@ -14,7 +16,7 @@ class Hints(TypedDict, total=False):
     camera: str | None
     time: Moment | None
     body: str | None
-    kind: ImageKind
+    kind: "ImageKind"
     sensor: str | None
     floor: tuple[float, float, float, float] | None
     detector: str | None
@@ -22,8 +24,11 @@ class Hints(TypedDict, total=False):
     most_frames: int | None
 
 
-def read_options(hints: Hints) -> ReadOptions:
+def read_options(hints: Hints) -> "ReadOptions":
     """Check hints, and turn them into the options that readers take."""
+    # Only here, since `reid --help` imports this file and needs no NumPy.
+    from ..contracts.sensor import ReadOptions
+
     when, camera = hints.get("time"), hints.get("camera")
     cleaned = {
         "time": None if when is None else seconds_of(when),

@@ -15,7 +15,8 @@ from ..contracts.errors import (
     input_error,
     unknown_name,
 )
-from ..contracts.observation import MODALITIES, Observation
+from ..contracts.hooks import MODALITIES
+from ..contracts.observation import Observation
 from ..contracts.sensor import Frame, ReadOptions
 from ..contracts.template_set import TemplateSet
 from ..host.config import Config

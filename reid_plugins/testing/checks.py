@@ -11,8 +11,8 @@ from .. import Reader, sample_observations
 from ..contracts.arrays import Floats
 from ..contracts.cue import Cue
 from ..contracts.errors import explain
-from ..contracts.hooks import CueSpec
-from ..contracts.observation import MODALITIES, Observation
+from ..contracts.hooks import MODALITIES, CueSpec
+from ..contracts.observation import Observation
 from ..contracts.template import Abstention, Template, Templates
 from ..host.config import Config, CueConfig
 from ..host.cues import ActiveCue, Description, activate, checked_descriptions, checked_scores
