@@ -34,10 +34,10 @@ class TemplateKind(NamedTuple):
     """How many numbers one of them has."""
 
 
-def is_of(kind: TemplateKind) -> sa.ColumnElement[bool]:
-    """The condition for templates of one kind. An index alone answers it."""
+def is_of(kind: TemplateKind, since: int = 0) -> sa.ColumnElement[bool]:
+    """The condition for templates of one kind, written since a revision. An index answers it."""
     fingerprint, cue, written = templates.c["fingerprint", "cue", "written"]
-    return (fingerprint == kind.fingerprint) & (cue == kind.cue) & (written >= 0)
+    return (fingerprint == kind.fingerprint) & (cue == kind.cue) & (written >= since)
 
 
 def stored_fingerprints(connection: sa.Connection) -> list[tuple[str, str]]:

@@ -225,9 +225,10 @@ class Identifier:
 def _owners(
     connection: sa.Connection, found: Sequence[set[int]], which: sa.ColumnElement[bool]
 ) -> list[set[int]]:
-    query = sa.select(*observations.c["id", "person_id"]).join(people).where(which)
+    # As a column: as a condition, SQLite would start from its index, and walk through everyone.
+    query = sa.select(*observations.c["id", "person_id"], which).join(people)
     chosen = among(observations.c.id, set[int]().union(*found))
-    owners: dict[int, int] = dict(connection.execute(query.where(chosen)).all())
+    owners = {id_: who for id_, who, is_one in connection.execute(query.where(chosen)) if is_one}
     return [{owners[id_] for id_ in ids if id_ in owners} for ids in found]
 
 

@@ -37,7 +37,7 @@ class SiteView:
         which = [*ENROLLED]
         if is_sampled := is_large(connection, *ENROLLED):
             sample = named_people(connection, self.kinds)
-            which.append(among(observations.c.person_id, sample))
+            which = [observations.c.is_reference, among(observations.c.person_id, sample)]
         enrolled = load(connection, self.cues, *which)
         latest, passes = latest_tracks(connection, newest)
         tracks = load(connection, self.cues, among(observations.c.id, latest))
@@ -88,10 +88,8 @@ class SiteView:
     def _has_enrolled(self, connection: sa.Connection, kind: TemplateKind) -> bool:
         own = sa.exists().where(observations.c.id == templates.c.observation_id, *ENROLLED)
         own = own.where(observations.c.person_id == people.c.id)
-        newer = sa.select(templates.c.written).where(is_of(kind), own)
-        return (
-            connection.scalar(newer.where(templates.c.written > self.revision).limit(1)) is not None
-        )
+        newer = sa.select(templates.c.written).where(is_of(kind, self.revision + 1), own)
+        return connection.scalar(newer.limit(1)) is not None
 
 
 def _newest(connection: sa.Connection) -> int:

@@ -8,9 +8,11 @@ import numpy as np
 import onnx
 import onnx.parser
 import pytest
+import sqlalchemy
 from hypothesis import given
 from hypothesis import strategies as st
 
+import scale
 from helpers import host_with, query, sqlite_only, stored_bytes
 from reid_plugins import Calibration, Cue, Gallery, Observation, ReadOptions, Template, unit_rows
 from reid_plugins.perception.pipeline import Job
@@ -203,3 +205,19 @@ def test_a_slow_gallery_puts_off_routine_rewrites_but_never_forget(large, locati
     assert query("select rewrite_due > 0 from revision", location) == [(True,)]
     large.forget("p3")
     assert query("select rewrite_due from revision", location) == [(None,)]
+
+
+def test_the_sql_for_a_probe_does_not_grow_with_the_people():
+    """In steps of SQLite's virtual machine, which a query that scans would multiply."""
+    steps = []
+    for count in (2500, 10_000):
+        vectors = scale.views(scale.people(count, 1), 2)
+        with Gallery(f"{count}.db", {"cues": {"clothing": {}}}) as gallery:
+            rows = ((f"p{n}", None, {"clothing": Template(v)}) for n, v in enumerate(vectors))
+            scale.fill(gallery, rows)
+            gallery.identify(scale.sent(gallery, vectors[0]))
+            steps.append([])
+            count_steps = lambda own, *_: own.set_progress_handler(lambda: steps[-1].append(1), 10)  # noqa: E731
+            sqlalchemy.event.listen(gallery._database.backend.engine, "checkout", count_steps)
+            assert gallery.identify(scale.sent(gallery, vectors[1])).identity == "p1"
+    assert 0 < len(steps[1]) < 1.5 * len(steps[0])
