@@ -67,10 +67,14 @@ def calibrate(
     costs = np.zeros(2)
     halves = [rehearsals(described, people[n::2], look_alikes[n::2]) for n in (0, 1)]
     for taught, trials in (halves, halves[::-1]):
-        learned = learn(described, taught, before)
+        learned = learn(described, taught, before, {})
         costs += [OpenSet(described, trials, each).cllr / 2 for each in (before, learned)]
     trials = rehearsals(described, people, look_alikes)
-    site = learn(described, trials, before)
+    site = learn(described, trials, before, unstored := dict[str, str]())
+    for name, why in unstored.items():
+        log.warning(
+            "cue '%s' goes on fitting on the gallery: its fit is not stored (%s)", name, why
+        )
     terms = {cue.name: site.cues.get(cue.fingerprint) for cue in described.pipeline.cues}
     cues = {name: each.model_dump() if each else None for name, each in terms.items()}
     report = Calibrating(len(people), cues, float(costs[0]), float(costs[1]), len(look_alikes))
@@ -81,12 +85,20 @@ def calibrate(
 
 
 def learn(
-    described: DescribedSet, trials: Sequence[Trial], before: SiteCalibration
+    described: DescribedSet,
+    trials: Sequence[Trial],
+    before: SiteCalibration,
+    unstored: dict[str, str],
 ) -> SiteCalibration:
-    """Learn the cameras' means, each cue's fit and each cue's calibration from these trials."""
+    """Learn the cameras' means, each cue's fit and each cue's calibration from these trials.
+
+    For each cue whose fit cannot be stored, the reason goes into `unstored`.
+    """
     seen = described.entries(sorted({i for t in trials for i in (*t.gallery, *t.probes)}))
     fits = {
-        cue.fit_key: _fit(cue, seen[cue.name]) for cue in described.pipeline.cues if seen[cue.name]
+        cue.fit_key: _fit(cue, seen[cue.name], unstored)
+        for cue in described.pipeline.cues
+        if seen[cue.name]
     }
     fitted = {key: state for key, state in (before.fitted | fits).items() if state}
     site = with_camera_means(before, described.pipeline.cues, seen)
@@ -125,15 +137,11 @@ def learn_cue(
     return fit_calibration(host, name, scale, Pairs(*arrays), is_genuine, len(people))
 
 
-def _fit(cue: ActiveCue, seen: Entries) -> dict[str, Any] | None:
+def _fit(cue: ActiveCue, seen: Entries, unstored: dict[str, str]) -> dict[str, Any] | None:
     try:
         return None if cue.cue.is_vector else fitted_state(cue.cue, seen.templates, seen.people)
     except Exception as error:
-        log.warning(
-            "cue '%s' will go on fitting on the gallery: its fit cannot be stored (%s)",
-            cue.name,
-            error,
-        )
+        unstored[cue.name] = str(error)
         return None
 
 

@@ -228,7 +228,7 @@ def _owners(
     # As a column: as a condition, SQLite would start from its index, and walk through everyone.
     query = sa.select(*observations.c["id", "person_id"], which).join(people)
     chosen = among(observations.c.id, set[int]().union(*found))
-    owners = {id_: who for id_, who, is_one in connection.execute(query.where(chosen)) if is_one}
+    owners = {row[0]: row[1] for row in connection.execute(query.where(chosen)) if row[2]}
     return [{owners[id_] for id_ in ids if id_ in owners} for ids in found]
 
 

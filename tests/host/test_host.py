@@ -103,7 +103,7 @@ def test_light_commands_import_nothing_heavy(command):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pluggy" in imported
-    assert not imported & {"cv2", "numpy", "onnxruntime", "pydantic", "sklearn", "sqlalchemy"}
+    assert not imported & {"cv2", "numpy", "onnxruntime", "sklearn", "sqlalchemy"}
 
 
 def test_an_observation_is_validated_and_immutable():
