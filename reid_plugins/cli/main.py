@@ -154,10 +154,14 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s", handlers=[_Notices()])
-    words, host = sys.argv[1:], Host(third_party=False)
-    # Help imports no third party's plugin, which may be slow or broken, unless it is about one.
-    ours = {name.split()[0] for name in (*_OWN_COMMANDS, *host.commands)}
-    is_about_ours = len(words) < 2 or words[0] in ours
-    if not (is_about_ours and set(words[-1:]) <= {"--help", "--version"}):
-        host = Host()
-    build_app(host, words)(prog_name="reid")
+    build_app(_host_for(words := sys.argv[1:]), words)(prog_name="reid")
+
+
+def _host_for(words: Sequence[str]) -> Host:
+    """Help imports no third party's plugin, which may be slow or broken, unless it is about one."""
+    if not words or words[-1] in ("--help", "--version"):
+        host = Host(third_party=False)
+        ours = {name.split()[0] for name in (*_OWN_COMMANDS, *host.commands)}
+        if len(words) < 2 or words[0] in ours:
+            return host
+    return Host()

@@ -228,15 +228,14 @@ def _with_weights(
     pipeline = described.pipeline
     rules = {name: pipeline.host.rules.load(name) for name in pipeline.host.rules}
     learners = {name: rule().learn for name, rule in rules.items() if rule.learns}
-    fingerprints, site = (
-        {c.name: c.fingerprint for c in pipeline.cues},
-        site.model_copy(update={"weights": {}}),
-    )
+    fingerprints = {cue.name: cue.fingerprint for cue in pipeline.cues}
+    trials = _cross_fitted(described, trials) if site.fitted else trials
+    weights: dict[str, dict[str, float]] = {}
+    unfitted = site.model_copy(update={"weights": weights, "fitted": {}})
     # The rules are to weigh the evidence as it will be, so that comes first.
     for group in ({"evidence": learned_weights}, learners):
         found: dict[tuple[str, str], list[float]] = defaultdict(list)
-        for trial in _cross_fitted(described, trials) if site.fitted else trials:
-            unfitted = site.model_copy(update={"fitted": {}})
+        for trial in trials:
             matcher, entries = described.matcher(trial.gallery, unfitted, trial.train)
             partials = matcher.fuse(described.take(trial.probes)).for_rule(
                 pipeline.config.fusion, {}
@@ -245,6 +244,6 @@ def _with_weights(
             for name, weigh in group.items() if partials.cues else ():
                 for cue, weight in zip(partials.cues, weigh(partials, same), strict=True):
                     found[name, fingerprints[cue]].append(weight)
-        for (name, fingerprint), weights in found.items():
-            site.weights.setdefault(name, {})[fingerprint] = float(np.mean(weights))
-    return site
+        for (name, fingerprint), own in found.items():
+            weights.setdefault(name, {})[fingerprint] = float(np.mean(own))
+    return site.model_copy(update={"weights": weights})

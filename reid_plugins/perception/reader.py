@@ -178,8 +178,8 @@ class Reader(Sensors):
     def _checked(self, given: Observation) -> Observation:
         if given.skeleton:
             self._families.check(given.skeleton.family)
-        for name in given.extras.keys() - self._host.modalities.keys():
-            raise InputError(unknown_name("modality", name, self._host.modalities))
+        if unknown := given.extras.keys() - self._host.modalities.keys():
+            raise InputError(unknown_name("modality", min(unknown), self._host.modalities))
         return given
 
     def _observe(self, source: str, options: ReadOptions) -> Observation:

@@ -25,7 +25,8 @@ from ..contracts.template import Templates
 
 _MISSING = object()
 _COLLECTIONS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "dict": dict}
-_SAMPLED_TEMPLATES, _SAMPLED_NUMBERS = 8, 16
+# A fit is searched for the numbers around the middle of the first few templates.
+_SAMPLED_TEMPLATES, _REACH = 8, 8
 
 
 def fitted_state(cue: Cue, templates: Templates, people: Integers) -> dict[str, Any] | None:
@@ -34,7 +35,7 @@ def fitted_state(cue: Cue, templates: Templates, people: Integers) -> dict[str, 
     Raises `TypeError` if that is not plain data, or holds templates that `forget` would miss.
     """
     numbers = (each.data.ravel() for each in list(templates)[:_SAMPLED_TEMPLATES])
-    runs = (each[len(each) // 2 - min(len(each) // 2, 8) :][:_SAMPLED_NUMBERS] for each in numbers)
+    runs = (own[max(0, len(own) // 2 - _REACH) :][: 2 * _REACH] for own in numbers)
     personal = [run.tobytes() for run in runs if len(set(run.tolist())) > 2]
 
     def plain(value: Any, before: Any = _MISSING) -> Any:
@@ -52,7 +53,7 @@ def fitted_state(cue: Cue, templates: Templates, people: Integers) -> dict[str, 
             return {kind.__name__: list(map(plain, value.items() if kind is dict else value))}
         if kind is WeakKeyDictionary:
             return {"cache": None}
-        name = f"{kind.__module__}:{kind.__qualname__}"
+        name = _name_of(kind)
         if kind is not type(before) and not _is_trusted(name, cue):
             raise TypeError(f"it holds a {kind.__name__}")
         if isinstance(value, BaseModel):
@@ -80,7 +81,7 @@ def restored(cue: Cue, state: dict[str, Any]) -> Cue:
             [(name, items)] = data.items()
             return WeakKeyDictionary() if name == "cache" else _COLLECTIONS[name](map(built, items))
         kind = type(before)
-        if not (is_same := data["class"] == f"{kind.__module__}:{kind.__qualname__}"):
+        if not (is_same := data["class"] == _name_of(kind)):
             if not _is_trusted(data["class"], cue):
                 raise TypeError(f"its stored fit holds a {data['class']}")
             kind = pkgutil.resolve_name(data["class"])
@@ -95,13 +96,17 @@ def restored(cue: Cue, state: dict[str, Any]) -> Cue:
     return fitted
 
 
+def _name_of(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
 def _is_trusted(name: str, cue: Cue) -> bool:
     """Whether it names a class that one of the packages which a fit may use has defined."""
     packages = {type(cue).__module__.partition(".")[0], "reid_plugins", "sklearn"}
     with suppress(ImportError, AttributeError, ValueError):
         if name.partition(":")[0].partition(".")[0] in packages and ".__main__" not in name:
             kind = pkgutil.resolve_name(name)
-            return isinstance(kind, type) and f"{kind.__module__}:{kind.__qualname__}" == name
+            return isinstance(kind, type) and _name_of(kind) == name
     return False
 
 

@@ -39,7 +39,8 @@ def read_openvino(path: Path, outputs: Sequence[str] = ()) -> onnx.ModelProto:
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
     except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise ConfigError(f"{path}: not a usable OpenVINO model: {error}") from None
+        cause = f"{type(error).__name__}: {error}"
+        raise ConfigError(f"{path}: not a usable OpenVINO model: {cause}") from None
 
 
 def _read(path: Path) -> bytes:
