@@ -100,6 +100,7 @@ from .io.media import creation_time as creation_time
 from .io.addresses import without_secrets as without_secrets
 from .io.files import list_folder as list_folder
 from .io.files import read_bytes as read_bytes
+from .host.config import read_settings as read_settings
 from .io.tables import read_text as read_text
 from .io.tables import read_rows as read_rows
 from .io.tables import iter_rows as iter_rows

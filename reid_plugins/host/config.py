@@ -130,11 +130,16 @@ def load_config(source: ConfigSource = None, preset: str | None = None) -> Confi
     if isinstance(source, Config):
         config = source
     elif isinstance(source, str | os.PathLike):
-        config = validated(Config, _read_yaml(Path(source)), os.fspath(source))
+        config = read_settings(source, Config)
         config._file = os.fspath(source)
     else:
         config = validated(Config, source or {}, "config")
     return config if preset is None else config.model_copy(update={"preset": preset})
+
+
+def read_settings(path: str | os.PathLike[str], model: type[ModelT]) -> ModelT:
+    """Read a YAML file into a pydantic model, or raise a `ConfigError` that names the fault."""
+    return validated(model, _read_yaml(Path(path)), os.fspath(path))
 
 
 def validated(

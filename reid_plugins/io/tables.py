@@ -33,7 +33,7 @@ def read_text(path: FilePath, limit: int = 200_000_000) -> str:
 
 
 def read_rows(path: FilePath) -> list[tuple[int, list[str]]]:
-    """Read a table's rows, each with its line number, parted by commas, semicolons or tabs."""
+    """Read a table's rows, each with its line number, parted by , or ; or tabs or spaces."""
     return list(iter_rows(path))
 
 
@@ -43,7 +43,10 @@ def iter_rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
     head = list(itertools.islice(lines, 2 * _LAST_HEADER_ROW))
     plain = [line.strip() for line in head if not line.startswith("#")]
     first = next((line for line in plain if sum(map(line.count, "\t;,")) >= 3), "".join(plain))
-    delimiter = next((each for each in "\t;" if each in first), ",")
+    usual = " " if any(len(line.split()) > 5 for line in plain[-1:]) else ","
+    delimiter = next((each for each in "\t;," if each in first), usual)
+    if delimiter == " ":
+        head, lines = [line.strip() for line in head], (line.strip() for line in lines)
     reader = csv.reader(itertools.chain(head, lines), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:

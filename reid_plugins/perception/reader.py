@@ -84,7 +84,7 @@ class Reader(Sensors):
                 f"{os.fspath(folder)} has no sub-folders: give one for each person, "
                 "or name the person with --name"
             )
-        if loose := [entry.name for entry in entries if not entry.is_dir()]:
+        if loose := [e.name for e in entries if not (e.is_dir() or e.name.endswith(".yaml"))]:
             log.warning("passed over %d file(s) in no person's folder: %s", len(loose), loose[0])
         for person in people:
             try:
@@ -107,7 +107,7 @@ class Reader(Sensors):
             claim = None if entry.is_dir() else self._claim(entry.path, folder=False)
             if claim or entry.is_dir() or suffix_of(entry.name) in IMAGE_SUFFIXES:
                 sources[claim[1] if claim else entry.path] = None
-            elif not entry.name.endswith(LANDMARKS):
+            elif not entry.name.endswith((LANDMARKS, ".yaml")):
                 stray(entry.path)
         return list(sources)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reid_plugins import Body, Floats, InputError, ReadOptions, unit_plane
+from reid_plugins import Body, Floats, InputError, unit_plane
 
 _ARM = "shoulder_* elbow_* wrist_* hand_*"
 _LEG = "hip_* knee_* ankle_* foot_*"
@@ -20,7 +20,7 @@ def _sides(*patterns: str) -> str:
 def key_of(joint: str) -> str:
     """The same for ShoulderLeft, SHOULDER_LEFT, left_shoulder and JointType_ShoulderLeft."""
     letters = re.sub("[^a-z]", "", joint.lower())
-    letters = re.sub("^(k?abtjoint|jointtype|nuiskeletonposition|xnskel)", "", letters)
+    letters = re.sub("^(k?abtjoint|jointtype|nuiskeletonposition|xnskel|joint|body)", "", letters)
     return re.sub("^(left|right)(.+)", r"\2\1", re.sub("centr[eo]$", "center", letters))
 
 
@@ -83,16 +83,28 @@ OPENNI = Family(
     _Y_UP,
 )
 FAMILIES = {each.name: each for each in (KINECT_V1, KINECT_V2, AZURE, OPENNI)}
+_KEYS = {key for family in FAMILIES.values() for key in family.rows}
 
 
-def family_of(joints: Sequence[str], options: ReadOptions) -> Family:
+def joint_named(name: str) -> str | None:
+    """The key of a joint of any family. One with a side may be cut short, as in `ShouldL`."""
+    if (key := key_of(name)) in _KEYS:
+        return key
+    for stem, side in ((key[:-1], key[-1:]), (key[1:], key[:1])):
+        form = re.compile(f"{stem}[a-z]*{'left' if side == 'l' else 'right'}")
+        if len(stem) > 2 and side in "lr" and (found := list(filter(form.fullmatch, _KEYS))):
+            return min(found, key=len)
+    return None
+
+
+def family_of(joints: Sequence[str], sensor: str | None) -> Family:
     """The one that the user names, or else the only one that has all these joints."""
-    candidates = [each for each in FAMILIES.values() if options.sensor in (None, each.name)]
+    candidates = [each for each in FAMILIES.values() if sensor in (None, each.name)]
     if not candidates:
-        raise InputError(f"--sensor '{options.sensor}' is none of {', '.join(FAMILIES)}")
+        raise InputError(f"--sensor '{sensor}' is none of {', '.join(FAMILIES)}")
     strange = {f: [j for j in joints if key_of(j) not in f.rows] for f in candidates}
     nearest = min(candidates, key=lambda family: len(strange[family]))
-    if options.sensor is not None and len(strange[nearest]) < len(joints) / 2:
+    if sensor is not None and len(strange[nearest]) < len(joints) / 2:
         return nearest
     if strange[nearest]:
         raise InputError(f"'{strange[nearest][0]}' is not a joint of {nearest.name}")

@@ -25,7 +25,7 @@ from reid_plugins import (
 )
 
 from .depth_images import in_metres, read_levels
-from .skeleton_csv import read_skeletons
+from .tables.sensor import read_skeletons
 from .text import read_json
 
 log = logging.getLogger(__name__)

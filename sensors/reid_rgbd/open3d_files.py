@@ -22,7 +22,7 @@ from reid_plugins import (
 )
 
 from .depth_images import in_metres
-from .skeleton_csv import read_skeletons
+from .tables.sensor import read_skeletons
 from .text import head_of
 
 _LENS = Intrinsics(640, 640, 560, 560, 319.5, 319.5)

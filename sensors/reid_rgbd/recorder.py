@@ -14,7 +14,7 @@ from reid_plugins import Frame, InputError
 
 from .families import FAMILIES
 from .folder import SETTINGS, SKELETONS
-from .skeleton_csv import COLUMNS
+from .tables.long import COLUMNS
 
 
 def record(frames: Iterable[Frame], folder: Path) -> Iterator[int]:
