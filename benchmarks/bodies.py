@@ -20,12 +20,14 @@ from common import (
     with_config,
     with_trials,
 )
-from reid_anthropometry import body, surface
+from reid_anthropometry import body, measure, surface
 from reid_gait.cue import walk_of
 from reid_plugins import Abstention, Dataset, Observation, Pipeline, Sample, Template, Trial
 from reid_plugins.evaluation.described import DescribedSet
 
 SKELETONS = {"cues": {"anthropometry": {}, "skeleton-gait": {}}}
+LAST_FITTED = 14
+"""Of UCalgary's people, by number: the first 13."""
 
 
 @functools.cache
@@ -65,7 +67,7 @@ def kgbd() -> None:
         )
         if heights.get(samples[index].person):
             errors.append(
-                body.measures(whole)["height"].value - float(heights[samples[index].person])
+                measure(whole)["height"].value - float(heights[samples[index].person])
             )
     short = describe(Dataset(clips, [Trial([], range(len(clips)))], ""), SKELETONS).probes
     probes = dict(described.probes) | {index: short[at] for at, index in enumerate(trial.probes)}
@@ -77,36 +79,26 @@ def kgbd() -> None:
     )
 
 
+def ucalgary_walks() -> list[Sample]:
+    """Person 10 is person 4 again, and a few files are empty."""
+    return [
+        Sample(file, f"{person:02}")
+        for file in sorted(find("ucalgary").glob("sub*/Run*/*GeometricPositions*.csv"))
+        if (person := int(file.parents[1].name[3:])) != 10 and file.stat().st_size > 1000
+    ]
+
+
 @functools.cache
 def described_ucalgary() -> DescribedSet:
-    """Its export as skeleton CSV. Person 10 is person 4 again, and a few files are empty."""
-    sided = [
-        f"{joint}{side}" for side in ("Left", "Right") for joint in ("Foot", "Ankle", "Knee", "Hip")
+    samples = ucalgary_walks()
+    own = [
+        [i for i, _ in g] for _, g in itertools.groupby(enumerate(samples), lambda e: e[1].person)
     ]
-    arms = [
-        f"{joint}{side}" for joint in ("Shoulder", "Wrist", "Elbow") for side in ("Left", "Right")
+    trials = [
+        Trial([each[k] for each in own], [i for each in own for i in each if i != each[k]])
+        for k in range(4)
     ]
-    joints, samples = [*sided, "SpineBase", "SpineMid", "Neck", "Head", *arms], []
-    with tempfile.TemporaryDirectory() as folder:
-        for file in sorted(find("ucalgary").glob("sub*/Run*/*GeometricPositions*.csv")):
-            if (person := int(file.parents[1].name[3:])) != 10 and file.stat().st_size > 1000:
-                frames = np.loadtxt(file, delimiter=",", skiprows=1, usecols=range(3 * len(joints)))
-                rows = (
-                    f"{number / 30:.4f},1,{joint},{x},{y},{z}\n"
-                    for number, frame in enumerate(frames)
-                    for joint, (x, y, z) in zip(joints, frame.reshape(-1, 3), strict=True)
-                )
-                samples.append(Sample(Path(folder, f"{len(samples)}.csv"), f"{person:02}"))
-                samples[-1].source.write_text("time,body,joint,x,y,z\n" + "".join(rows))
-        own = [
-            [i for i, _ in g]
-            for _, g in itertools.groupby(enumerate(samples), lambda e: e[1].person)
-        ]
-        trials = [
-            Trial([each[k] for each in own], [i for each in own for i in each if i != each[k]])
-            for k in range(4)
-        ]
-        return describe(Dataset(samples, trials, ""), SKELETONS)
+    return describe(Dataset(samples, trials, ""), SKELETONS)
 
 
 def ucalgary() -> None:

@@ -44,7 +44,13 @@ def unseen_sites() -> None:
             f"{name}, cameras not named",
             DescribedSet(described.pipeline, described.dataset, unnamed),
         )
+
+
+def skeletons() -> None:
+    """both skeleton cues; half the people enrolled with one walk, and all their other walks probed"""
     _report("kgbd", described_kgbd())
+    _report("ucalgary", described_ucalgary())
+    _report("ucalgary, the 14 on whom nothing was fitted", beyond_development(described_ucalgary()))
 
 
 def _galleries(described: DescribedSet, size: int, one_camera: bool = False) -> list[Trial]:
@@ -244,4 +250,4 @@ def after_calibrating() -> None:
             show(f"{name}, {label}", rank1, *shares)
 
 
-PARTS = unseen_sites, ablation, small_galleries, large_gallery, virtual_people, after_calibrating
+PARTS = unseen_sites, skeletons, ablation, small_galleries, large_gallery, virtual_people, after_calibrating

@@ -15,10 +15,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from bodies import colour_walkers, described_ucalgary
+from bodies import LAST_FITTED, SKELETONS, colour_walkers, ucalgary_walks
 from common import dataset, describe, find
 from faces import face_sides, scaled
-from reid_anthropometry import body, cues, priors
+from reid_anthropometry import cues, measure, priors
 from reid_clothing import partial
 from reid_clothing.composed.bodies.deformable import Deformable
 from reid_clothing.composed.bodies.learned import WEIGHTS
@@ -37,15 +37,14 @@ from reid_plugins.training.fine_tuning import split_people
 PLUGINS = Path(__file__).parents[1] / "plugins"
 # The share of true matches that a cue sees at all. These sets hold none of the changed clothes,
 # swapped tracks and steep views that sites do, so it is set by hand.
-RELIABILITY = {"reid_clothing": 0.95, "reid_gait": 0.8}
+RELIABILITY = {"reid_clothing": 0.95, "reid_gait": 0.8, "anthropometry": 0.9, "skeleton-gait": 0.5}
 # The share of the evidence that is kept, where it was measured on the cue's own training people or
-# in one studio. That of skeleton-gait was chosen on the first 13 people of UCalgary.
+# in one studio. That of the skeleton cues holds 1% of strangers on UCalgary's first 13 people.
 SHARES = {
-    ("reid_anthropometry", "skeleton-gait"): 0.7,
+    ("reid_anthropometry", "anthropometry"): 0.85,
+    ("reid_anthropometry", "skeleton-gait"): 0.85,
     ("reid_gait", "network"): 2 / 3,
 } | {("reid_face", matcher): 0.5 for matcher in ("gradients", "pixels", "coupled", "mds")}
-# Impostors may score so many deviations higher on another sensor, until a cohort shows it.
-SHIFTS = {"reid_anthropometry": 0.5}
 GALLERY_SIZES = 1, 3, 10, 30, 100, 300
 # These sets hold no return to one camera. If half of the genuine pairs that may share a camera do,
 # and score far over any threshold, then half as many lie near it.
@@ -62,10 +61,9 @@ def calibrate(plugin: str, described, trials=None, one_camera=0.0, **fixed) -> N
     entries = json.loads(file.read_text())
     for cue in described.pipeline.cues:
         found = learn_cue(cue, described, trials, SiteCalibration()).model_dump(exclude={"tail"})
-        found |= {"reliability": RELIABILITY.get(plugin, 0.97)}
+        found |= {"reliability": RELIABILITY.get(plugin, RELIABILITY.get(cue.name, 0.97))}
         share = SHARES.get((plugin, cue.name), 1)
         found["separation"] *= share
-        found["mean"] += SHIFTS.get(plugin, 0) * found["deviation"]
         found["terms"]["same_camera"] += one_camera
         found["terms"] = {name: round(share * value, 3) for name, value in found["terms"].items()}
         found |= fixed
@@ -133,43 +131,71 @@ def street_trials(sites: dict) -> list[Trial]:
     return trials
 
 
-def skeletons() -> None:
-    kgbd = dataset("kgbd")
-    samples = split_people(kgbd, 0)[0]
-    generic = {
-        "anthropometry": {"statistics": "generic"},
-        "skeleton-gait": {"statistics": "generic"},
-    }
-    described = describe(everything(kgbd, samples), {"cues": generic})
-    entries = described.entries(list(described.probes))
+def ship_statistics(described: DescribedSet, indices: list[int], family: str, prior: float) -> None:
+    entries = described.entries(indices)
     for cue in described.pipeline.cues:
         values, errors, _ = cues.unpacked(entries[cue.name].templates)
         people, names = entries[cue.name].people, np.array(cue.cue.names)
         firsts = values[np.unique(people, return_index=True)[1]]
-        shifted = type(cue.cue).generic().shifted_to(firsts, names[:, None] == names, 100)
-        fitted = shifted.refitted(values, errors, people, prior=0.1)
+        shifted = type(cue.cue).generic(family).shifted_to(firsts, names[:, None] == names, 100)
+        fitted = shifted.refitted(values, errors, people, prior)
         arrays = {
             n: getattr(fitted, n).astype("f") for n in ("mean", "between", "within", "typical")
         }
-        np.savez_compressed(priors.WEIGHTS / f"{cue.name}.npz", **arrays)
-    described.pipeline = Pipeline({"cues": {name: {} for name in generic}})
-    # A second site, with another tracker and short walks: the first 13 of its people.
-    other, first = described_ucalgary(), len(samples)
-    both = DescribedSet(
-        described.pipeline,
-        everything(kgbd, [*samples, *other.dataset.samples]),
-        described.probes | {first + index: probe for index, probe in other.probes.items()},
-    )
-    sites = np.unique(both.people[:first]), np.unique(both.people[first:])[:13]
-    calibrate(
-        "reid_anthropometry", both, rehearsals(both, sites[0]) + 3 * rehearsals(both, sites[1])
-    )
+        np.savez_compressed(priors.WEIGHTS / f"{cue.name}.{family}.npz", **arrays)
+
+
+def walk_trials(people: np.ndarray, own: np.ndarray, size: int, repeats: int) -> list[Trial]:
+    """One walk each of `size` people is enrolled. Statistics come from the other half of `own`."""
+    rng, trials = np.random.default_rng(size), []
+    for _ in range(repeats):
+        order = rng.permutation(np.unique(people[own]))
+        is_taught = np.isin(people[own], order[: len(order) // 2])
+        walks = rng.permutation(own[~is_taught])
+        gallery = rng.permutation(walks[np.unique(people[walks], return_index=True)[1]])[:size]
+        probes = np.setdiff1d(walks, gallery)
+        trials.append(Trial(gallery.tolist(), probes.tolist(), own[is_taught].tolist()))
+    return trials
+
+
+def _glimpse(path: Path) -> Observation:
+    skeleton = Pipeline().observe(path).skeleton
+    start = np.random.default_rng(list(Path(path).read_bytes()[-99:])).choice(skeleton.times[:-15])
+    return Observation(skeleton=skeleton.between(start, start + 0.5))
+
+
+def skeletons() -> None:
+    first = split_people(dataset("kgbd"), 0)[0]
+    second = [each for each in ucalgary_walks() if int(each.person) <= LAST_FITTED]
+    postures = [
+        Sample(functools.partial(Pipeline().observe, file), file.name[8:12])
+        for file in sorted(find("ntu").rglob("*A0[0-4]?.skeleton"))
+    ]
+    # Glimpses of half a second, so that weak evidence is calibrated too.
+    glimpses = [replace(s, source=functools.partial(_glimpse, s.source)) for s in first + second]
+    parts = first, second, postures, glimpses[: len(first)], glimpses[len(first) :]
+    generic = {"cues": {name: {"statistics": "generic"} for name in SKELETONS["cues"]}}
+    described = describe(everything(Dataset([], [], ""), [s for p in parts for s in p]), generic)
+    v1, v2, ntu, *short = np.split(np.arange(len(described.people)), np.cumsum([*map(len, parts)]))
+    # The fewer the people, the more the generic statistics count.
+    ship_statistics(described, v1.tolist(), "kinect-v1", prior=0.2)
+    ship_statistics(described, [*v2, *ntu], "kinect-v2", prior=1)
+    plan = [(own, (1, 3, 10, 40), 3) for own in (v1, short[0])]
+    plan += [(v2, (1, 3, 7), 12), (short[1], (1, 3, 7), 6)]
+    trials = [
+        trial
+        for own, sizes, repeats in plan
+        for size in sizes
+        for trial in walk_trials(described.people, own, size, repeats)
+    ]
+    # At a site that the statistics do not suit, the gallery is all there is to learn from.
+    trials += [replace(each, train=()) for each in trials[::2]]
+    calibrate("reid_anthropometry", described, trials)
     with (find("kgbd") / "person-data.csv").open() as file:
         heights = {row["Individual"]: row["Height"] for row in csv.DictReader(file)}
-    firsts = {sample.person: sample for sample in samples if heights.get(sample.person)}
-    measured = {n: body.measures(described.pipeline.observe(s.source)) for n, s in firsts.items()}
-    gaps = [float(heights[name]) - each["floor to head"].value for name, each in measured.items()]
-    print(f"the crown lies {np.median(gaps):.3f} m over the head joint")
+    firsts = {sample.person: sample for sample in first if heights.get(sample.person)}
+    gaps = [float(heights[name]) - measure(s.source)["height"].value for name, s in firsts.items()]
+    print(f"stated heights lie {np.median(gaps):.3f} m over the measured ones")
 
 
 def on_streets(config: dict, sites: dict):

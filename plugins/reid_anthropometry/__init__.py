@@ -1,6 +1,21 @@
 """The cues that measure the body."""
 
+from typing import TYPE_CHECKING, Unpack
+
 from reid_plugins import CommandSpec, CueSpec, hookimpl
+
+if TYPE_CHECKING:
+    from reid_plugins import Hints, Source
+
+    from .report import Measures
+
+
+def measure(source: "Source", **hints: "Unpack[Hints]") -> "Measures":
+    from reid_plugins import Pipeline, ReadOptions
+
+    from .report import measures
+
+    return measures(Pipeline().observe(source))
 
 
 @hookimpl

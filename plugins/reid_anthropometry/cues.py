@@ -3,6 +3,7 @@
 import copy
 import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import ClassVar, Literal, Self
 from weakref import WeakKeyDictionary
 
@@ -23,25 +24,33 @@ from reid_plugins import (
     Templates,
 )
 
-from . import body, priors, surface, walking
+from . import body, priors, skeletal, surface, walking
 from .population import Population, Traits, compare_traits
 from .pose import with_true_sides
+from .trackers import FAMILIES, scales_one_model
 
-_MEASURED_FAMILY, _NO_FAMILY = zlib.crc32(b"kinect-v1") >> 9, 0
+_NO_FAMILY, _JUDGED_TEMPLATES = 0, 16
+# How far a site's means may lie from the shipped ones, or from the generic, in variances.
+_DOUBT_OF_SHIPPED, _DOUBT_OF_GENERIC = 0.5, 9
+# Of a tracker that gives everyone the same proportions.
+_SIZES = ("ankles to head", "left thigh", *skeletal.OVER_THE_FLOOR, *surface.NAMES)
 
 
 class MeasureOptions(Options):
     statistics: Literal["shipped", "generic"] = Field(
-        "shipped", description="shipped (from Kinect v1 walkers), or generic (from no data set)"
+        "shipped", description="shipped (from Kinect v1 and v2 walkers), or generic (from no data set)"
     )
 
 
 def packed(values: Floats, errors: Floats, family: str | None) -> Template:
     """Values, errors and the tracker's family in one row; an error of zero marks a gap."""
     known = np.isfinite(values)
-    # Small enough to be exact in a float32.
-    code = zlib.crc32(family.encode()) >> 9 if family else _NO_FAMILY
-    return Template(np.r_[np.where(known, values, 0), np.where(known, errors, 0), code])
+    return Template(np.r_[np.where(known, values, 0), np.where(known, errors, 0), _code_of(family)])
+
+
+def _code_of(family: str | None) -> int:
+    """Small enough to be exact in a float32."""
+    return zlib.crc32(family.encode()) >> 9 if family else _NO_FAMILY
 
 
 def unpacked(templates: Templates) -> tuple[Floats, Floats, Integers]:
@@ -52,12 +61,10 @@ def unpacked(templates: Templates) -> tuple[Floats, Floats, Integers]:
 class _Measures(Cue):
     options_model = MeasureOptions
     options: MeasureOptions
-    thread_safe = True
+    version, thread_safe, scores_are_ratios = "2", True, True
     name: ClassVar[str]
     names: ClassVar[tuple[str, ...]]
-    generic: ClassVar[Callable[[], Population]]
-    full_evidence: ClassVar[float]
-    """The evidence to expect of a match between two whole walks."""
+    generic: ClassVar[Callable[[str | None], Population]]
     familyless: ClassVar[tuple[str, ...]] = ()
     """The measures that owe nothing to a tracker's joints."""
 
@@ -76,16 +83,11 @@ class _Measures(Cue):
         values, errors, families = unpacked(templates)
         fitted = copy.copy(self)
         fitted._fitted, fitted._traits = {}, WeakKeyDictionary()
-        same_measure = np.array(self.names)[:, None] == self.names
-        for family in map(int, set(families)):
-            own = families == family
+        for code in map(int, set(families)):
+            own = families == code
+            learned = self._learned(code, values[own], errors[own], people[own])
             firsts = values[own][np.unique(people[own], return_index=True)[1]]
-            is_known = (
-                family in (_MEASURED_FAMILY, _NO_FAMILY) and self.options.statistics == "shipped"
-            )
-            shifted = self._prior(family).shifted_to(firsts, same_measure, 0.5 if is_known else 9)
-            shifted = shifted if is_known else shifted.steadied(values[own], people[own])
-            fitted._fitted[family] = shifted.refitted(values[own], errors[own], people[own])
+            fitted._fitted[code] = replace(learned, within=learned.within + self._unlearned(firsts))
         return fitted
 
     def compare(self, probes: Templates, gallery: Templates) -> Scores:
@@ -100,16 +102,37 @@ class _Measures(Cue):
                     self._traits_of(probes, own, family, is_whole),
                     self._traits_of(gallery, other, family, is_whole),
                 )
-                scores = compare_traits(*pair, self.full_evidence)
+                scores = compare_traits(*pair)
                 cells = np.ix_(ours == own, theirs == other)
                 values[cells], support[cells] = scores.values, scores.support
         return Scores(np.where(support > 0.01, values, np.nan), support)
 
-    def _prior(self, family: int) -> Population:
-        if self.options.statistics == "generic":
-            return type(self).generic()
-        measured = priors.shipped(self.name)
-        return measured if family in (_MEASURED_FAMILY, _NO_FAMILY) else measured.widened(0.5)
+    def _priors(self, code: int) -> list[Population]:
+        """The shipped statistics of a family, if there are any, and the generic ones."""
+        family = next((each for each in FAMILIES if _code_of(each) == code), None)
+        shipped = priors.shipped(self.name, family) if self.options.statistics == "shipped" else None
+        return [*filter(None, [shipped]), type(self).generic(family)]
+
+    def _learned(self, code: int, values: Floats, errors: Floats, people: Integers) -> Population:
+        same_measure = np.array(self.names)[:, None] == self.names
+        firsts = np.unique(people, return_index=True)[1]
+        judged, [*shipped, generic] = firsts[:_JUDGED_TEMPLATES], self._priors(code)
+
+        def likelihood(prior: Population) -> float:
+            shifted = prior.shifted_to(values[judged], same_measure, _DOUBT_OF_SHIPPED)
+            return shifted.likelihood(values[judged], errors[judged])
+
+        # Statistics from one room and one version of an SDK can mislead badly in another.
+        if shipped and likelihood(shipped[0]) > likelihood(generic):
+            prior = shipped[0].shifted_to(values[firsts], same_measure, _DOUBT_OF_SHIPPED)
+        else:
+            prior = generic.shifted_to(values[firsts], same_measure, _DOUBT_OF_GENERIC)
+            prior = prior.steadied(values, people)
+        return prior.refitted(values, errors, people)
+
+    def _unlearned(self, values: Floats) -> Floats | float:
+        """The covariance of offsets that these people's measures cannot show."""
+        return 0
 
     def _traits_of(self, templates: Templates, own: int, family: int, is_whole: bool) -> Traits:
         cache = self._traits.setdefault(templates, {})
@@ -117,7 +140,7 @@ class _Measures(Cue):
             values, errors, families = unpacked(templates)
             if not is_whole:
                 values[:, ~np.isin(self.names, self.familyless)] = np.nan
-            population = self._fitted.get(family) or self._prior(family)
+            population = self._fitted.get(family) or self._priors(family)[0]
             cache[own, is_whole] = population.traits(
                 values[families == own], errors[families == own]
             )
@@ -127,21 +150,25 @@ class _Measures(Cue):
 class Anthropometry(_Measures):
     needs = ("skeleton or depths",)
     name, names, generic = "anthropometry", body.NAMES, priors.generic_body
-    full_evidence = 20.0
     familyless = tuple(name for name in surface.NAMES if name not in surface.GEODESICS)
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
         results: list[Template | Abstention] = []
         for each in observations:
             values, errors = body.body_measures(each)
+            if each.skeleton and scales_one_model(each.skeleton):
+                values[~np.isin(self.names, _SIZES)] = np.nan
             results.append(
                 packed(values, errors, each.skeleton.family if each.skeleton else None)
                 if np.isfinite(values).any()
                 else Abstention(
-                    "nothing to measure: no joint is tracked, and no whole body in view"
+                    "nothing to measure: no joint is tracked, and nobody stands whole in view"
                 )
             )
         return results
+
+    def _unlearned(self, values: Floats) -> Floats:
+        return priors.unlearned_views(values)
 
     def draw(self, observation: Observation) -> Image | None:
         from .drawing import draw_body
@@ -152,7 +179,6 @@ class Anthropometry(_Measures):
 class SkeletonGait(_Measures):
     needs = ("skeleton",)
     name, names, generic = "skeleton-gait", walking.NAMES, priors.generic_walk
-    full_evidence = 12.0
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
         results: list[Template | Abstention] = []

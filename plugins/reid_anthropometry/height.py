@@ -15,7 +15,7 @@ from reid_plugins import (
     Templates,
 )
 
-from .measure import aggregate
+from .pooling import aggregate
 
 # Between two adults, whose own deviation is 9 cm; and from one visit to the next.
 _BETWEEN_PEOPLE, _BETWEEN_VISITS = 0.127, 0.035

@@ -11,7 +11,11 @@ import numpy as np
 
 from reid_plugins import Floats, Integers, Scores
 
-_TRAITS, _WILDEST = 48, 10
+_TRAITS, _WILDEST, _DEGREES = 48, 3, 5
+# Under this, a ratio says only "not this person", and lost joints give any number.
+_LOWEST_RATIO = -12
+# What to expect of a match between two long walks.
+_FULL_RATIO = 20
 _PRIOR_PEOPLE, _PRIOR_REPEATS = 40, 25
 _PAIRS_AT_ONCE = 20_000
 
@@ -34,9 +38,17 @@ class Population:
     typical: Floats
     """The variance that a usual measure's own error adds; infinite for one that is rarely there."""
 
-    def widened(self, factor: float) -> "Population":
-        spare = np.diag(np.diag(self.within) * factor + 0.1 * np.diag(self.between))
-        return replace(self, between=self.between * 1.2, within=self.within + spare)
+    def likelihood(self, values: Floats, errors: Floats) -> float:
+        """The log-likelihood of these templates, up to a constant, with tails as of a Student's t."""
+        total = 0.0
+        for own, error in zip(values - self.mean, errors, strict=True):
+            seen = np.isfinite(own)
+            covariance = (self.between + self.within)[np.ix_(seen, seen)] + np.diag(error[seen] ** 2)
+            root = np.linalg.cholesky(covariance)
+            distance = (np.linalg.solve(root, own[seen]) ** 2).sum()
+            total -= np.log(np.diag(root)).sum()
+            total -= (_DEGREES + seen.sum()) / 2 * np.log1p(distance / _DEGREES)
+        return total
 
     def shifted_to(self, values: Floats, same_measure: np.ndarray, doubt: float) -> "Population":
         """With the means of these people, as far as they are more sure than `doubt` allows."""
@@ -109,8 +121,9 @@ class Population:
         standard, sureness = np.zeros((2, len(values), loadings.shape[1]), np.float32)
         for row, (own, error) in enumerate(zip(values, errors, strict=True)):
             # Two walks that share a lost joint would agree on a trait that nobody else has.
-            seen = abs(own - self.mean) < _WILDEST * np.sqrt(np.diag(total))
-            covariance = total[np.ix_(seen, seen)] + np.diag(error[seen] ** 2)
+            wild = 4 * ((own - self.mean) ** 2 - _WILDEST**2 * np.diag(total)).clip(0)
+            seen = np.isfinite(own)
+            covariance = total[np.ix_(seen, seen)] + np.diag((error**2 + wild)[seen])
             gains = np.linalg.solve(covariance, loadings[seen])
             sureness[row] = np.sqrt((gains * loadings[seen]).sum(axis=0).clip(1e-9, 0.995))
             standard[row] = (own - self.mean)[seen] @ gains / sureness[row]
@@ -131,25 +144,15 @@ def _blend(prior: Floats, rows: Floats, known: np.ndarray, weight: float, excess
     return np.asarray((axes * spreads.clip(0.02)) @ axes.T * scale)
 
 
-def compare_traits(probes: Traits, gallery: Traits, full_evidence: float) -> Scores:
-    """Scores that spread alike between different people, however much is measured."""
+def compare_traits(probes: Traits, gallery: Traits) -> Scores:
+    """The log-likelihood ratio of each pair. Its support is the one to expect of a true match."""
     values, support = np.zeros((2, len(probes.standard), len(gallery.standard)), np.float32)
     step, theirs = max(1, _PAIRS_AT_ONCE // values.shape[1]), gallery.standard
     for first in range(0, len(values), step):
         rows = slice(first, first + step)
         ours, link = probes.standard[rows, None], probes.sureness[rows, None] * gallery.sureness
-        shared = link**2
-        spare = 1 - shared
-        evidence = ((link * ours * theirs - shared * (ours**2 + theirs**2) / 2) / spare).sum(axis=2)
-        # Between different people that sum is a bound less a chi-square; its cube root is normal.
-        ceiling = 3 * np.sqrt(shared.sum(axis=2))
-        reach = ceiling + (shared / spare).sum(axis=2)
-        spread = np.sqrt((shared * (1 + shared) / spare**2).sum(axis=2)) / reach / 3
-        shortfall = (ceiling - evidence) / reach
-        knee = np.minimum(ceiling / reach / 3, 1)
-        root = np.cbrt(np.maximum(shortfall, knee))
-        root += np.minimum(shortfall - knee, 0) / (3 * np.cbrt(knee) ** 2)
-        values[rows] = (1 - spread**2 - root) / spread
-        support[rows] = -np.log(spare).sum(axis=2) / 2 / full_evidence
-    # Lost joints give very low scores, which would swell the spread that high ones are judged by.
-    return Scores(values.clip(1) - np.log1p((1 - values).clip(0)), support.clip(0, 1))
+        spare = 1 - link**2
+        support[rows] = -np.log(spare).sum(axis=2) / 2
+        agreement = link * ours * theirs - link**2 * (ours**2 + theirs**2) / 2
+        values[rows] = support[rows] + (agreement / spare).sum(axis=2)
+    return Scores(values.clip(_LOWEST_RATIO), (support / _FULL_RATIO).clip(0, 1))

@@ -6,10 +6,15 @@ import numpy as np
 
 from reid_plugins import Floats, Skeleton, unit_rows
 
-VIEWS = ("front", "left", "right")
-"""Front also holds back views; left and right say which side is nearer the sensor."""
+from .trackers import tracker_of
+
+VIEWS = ("front", "left", "right", "back")
+"""Left and right say which side is nearer the sensor."""
+STANDING = 0.93
+"""The least `straightness` of someone who stands or walks."""
+ERECT = 0.94
+"""The least cosine between an erect trunk and the vertical."""
 _TURNED = 0.34
-_SEES_BACKS = ("azure",)
 
 
 def mean_of(*vectors: Floats) -> Floats:
@@ -36,23 +41,41 @@ def turn(skeleton: Skeleton) -> Floats:
 
 def view_of(turns: Floats) -> np.ndarray:
     """Indices into VIEWS."""
-    return np.select([np.sin(turns) < -_TURNED, np.sin(turns) > _TURNED], [1, 2])
+    return np.select(
+        [np.sin(turns) < -_TURNED, np.sin(turns) > _TURNED, np.cos(turns) < 0], [1, 2, 3]
+    )
 
 
 def up_of(skeleton: Skeleton, floor: Floats | None) -> Floats:
-    """The floor's normal; without a floor, the way from the feet to the shoulders on average."""
+    """The floor's normal; without a floor, from the feet to the shoulders where they are far apart."""
     if floor is not None:
         return floor[:3]
     top = mean_of(*both(skeleton, "shoulder"))
     for joint in ("ankle", "hip"):
-        if np.isfinite(axis := mean_of(*(top - mean_of(*both(skeleton, joint))))).all():
-            return unit_rows(axis)
+        axes = top - mean_of(*both(skeleton, joint))
+        if len(axes := axes[np.isfinite(axes).all(axis=1)]):
+            lengths = np.linalg.norm(axes, axis=1)
+            return unit_rows(axes[lengths >= 0.9 * np.quantile(lengths, 0.8)].mean(axis=0))
     return np.array([0.0, -1, 0])
+
+
+def straightness(skeleton: Skeleton, up: Floats) -> Floats:
+    """The head's height over the feet, as a share of the bones between; NaN without head or legs.
+
+    It is 0.99 for someone who stands still, about 0.97 in a stride, and under 0.9 when seated.
+    """
+    hips, shoulders = (mean_of(*both(skeleton, joint)) for joint in ("hip", "shoulder"))
+    trunk = np.linalg.norm([skeleton["head"] - shoulders, shoulders - hips], axis=2).sum(axis=0)
+    shares = []
+    for hip, knee, ankle in zip(*(both(skeleton, j) for j in ("hip", "knee", "ankle")), strict=True):
+        leg = np.linalg.norm([hip - knee, knee - ankle], axis=2).sum(axis=0)
+        shares.append((skeleton["head"] - ankle) @ up / (trunk + leg).clip(1e-6))
+    return np.asarray(np.fmax(*shares))
 
 
 def with_true_sides(skeleton: Skeleton) -> Skeleton:
     """Most trackers take everyone to face them, and so swap the sides of one who walks away."""
-    if skeleton.family in _SEES_BACKS or len(skeleton) < 3:
+    if tracker_of(skeleton.family).sees_backs or len(skeleton) < 3:
         return skeleton
     times, hips = skeleton.times, mean_of(*both(skeleton, "hip"))
     before = np.searchsorted(times, times - 0.55)
@@ -74,12 +97,3 @@ def with_true_sides(skeleton: Skeleton) -> Skeleton:
         positions=np.where(backwards[:, None, None], positions[:, order], positions),
         confidence=None if sure is None else np.where(backwards[:, None], sure[:, order], sure),
     )
-
-
-def tracked(skeleton: Skeleton) -> Skeleton:
-    """Without the guessed positions of joints that were often enough seen."""
-    if skeleton.confidence is None:
-        return skeleton
-    seen = skeleton.confidence > 0.6
-    guessed = ~seen & (seen.mean(axis=0) >= 0.2)
-    return replace(skeleton, positions=np.where(guessed[..., None], np.nan, skeleton.positions))

@@ -4,7 +4,8 @@ import numpy as np
 
 from reid_plugins import Floats, Skeleton, unit_rows
 
-from .pose import both, mean_of, up_of
+from .pose import ERECT, STANDING, both, mean_of, straightness, up_of
+from .trackers import joint_weights, tracker_of
 
 _CENTRAL = {
     "head to neck": ("head", "neck"),
@@ -33,47 +34,39 @@ BONES = _CENTRAL | {
     for name, (first, second) in _SIDED.items()
     for side in ("left", "right")
 }
-IN_EACH_VIEW = (*BONES, "ankles to head", "ankles to neck", "torso to legs ratio")
+RATIO = "torso to legs ratio"
+IN_EACH_VIEW = (*BONES, "ankles to head", "ankles to neck", RATIO)
 """Trackers place joints differently in different views, so these are kept apart by view."""
 OVER_THE_FLOOR = ("floor to head", "floor to neck", "floor to shoulders", "floor to torso")
-ANKLE_HEIGHT = 0.07
-
-
-def is_upright(skeleton: Skeleton, up: Floats) -> np.ndarray:
-    """Frames in which the trunk is erect over at least one straight leg."""
-    hips, shoulders = (mean_of(*both(skeleton, joint)) for joint in ("hip", "shoulder"))
-    legs = []
-    for hip, knee, ankle in zip(
-        *(both(skeleton, j) for j in ("hip", "knee", "ankle")), strict=True
-    ):
-        length = np.linalg.norm(hip - knee, axis=1) + np.linalg.norm(knee - ankle, axis=1)
-        legs.append((hip - ankle) @ up / length.clip(1e-6))
-    # With the legs out of view, the trunk alone must do.
-    return np.asarray((unit_rows(shoulders - hips) @ up > 0.94) & ~(np.fmax(*legs) < 0.88))
 
 
 def skeletal_measures(skeleton: Skeleton, floor: Floats | None) -> tuple[Floats, Floats]:
-    """Frames × IN_EACH_VIEW, and frames × OVER_THE_FLOOR; NaN where not valid."""
-    up = up_of(skeleton, floor)
-    upright = np.where(is_upright(skeleton, up), 1, np.nan)
-    lengths = {
-        name: np.linalg.norm(skeleton[first] - skeleton[second], axis=1)
-        for name, (first, second) in BONES.items()
-    }
-    for name in lengths:
+    """Frames × (IN_EACH_VIEW and OVER_THE_FLOOR), NaN where not valid; and their weights."""
+    up, neck, seen = up_of(skeleton, floor), tracker_of(skeleton.family).neck, joint_weights(skeleton)
+    straight = straightness(skeleton, up)
+    standing = np.where(straight >= STANDING, 1, np.nan)
+    hips, shoulders = (mean_of(*both(skeleton, joint)) for joint in ("hip", "shoulder"))
+    erect = np.where(unit_rows(shoulders - hips) @ up > ERECT, 1, np.nan)
+    values, joints = {}, dict[str, tuple[str, ...]]()
+    for name, ends in BONES.items():
+        first, second = joints[name] = tuple(neck if end == "neck" else end for end in ends)
+        values[name] = np.linalg.norm(skeleton[first] - skeleton[second], axis=1)
         # The trunk's joints shift as it bends.
         if "pelvis" in name or "torso" in name or "flank" in name:
-            lengths[name] = lengths[name] * upright
+            values[name] = values[name] * erect
     ankles = np.fmin(*(ankle @ up for ankle in both(skeleton, "ankle")))
-    over_ankles = [(skeleton[joint] @ up - ankles) * upright for joint in ("head", "neck")]
-    legs = mean_of(*(lengths[f"{s} thigh"] + lengths[f"{s} shin"] for s in ("left", "right")))
-    ratio = mean_of(lengths["left flank"], lengths["right flank"]) / legs.clip(1e-6)
-    points = (
-        skeleton["head"],
-        skeleton["neck"],
-        mean_of(*both(skeleton, "shoulder")),
-        skeleton["spine"],
-    )
+    for name, top in (("ankles to head", "head"), ("ankles to neck", neck)):
+        values[name] = (skeleton[top] @ up - ankles) * standing
+        joints[name] = top, "ankle_left", "ankle_right"
+    legs = mean_of(*(values[f"{s} thigh"] + values[f"{s} shin"] for s in ("left", "right")))
+    values[RATIO] = mean_of(values["left flank"], values["right flank"]) / legs.clip(1e-6)
+    joints[RATIO] = "shoulder_left", "hip_left", "ankle_left"
     offset = np.nan if floor is None else floor[3]
-    heights = np.column_stack([(point @ up + offset) * upright for point in points])
-    return np.column_stack([*lengths.values(), *over_ankles, ratio]), heights
+    for name, top in zip(OVER_THE_FLOOR, ("head", neck, "shoulder_left", "spine"), strict=True):
+        point = shoulders if top == "shoulder_left" else skeleton[top]
+        values[name], joints[name] = (point @ up + offset) * standing, (top,)
+    unseen = np.zeros(len(skeleton))
+    weights = [np.min([seen.get(joint, unseen) for joint in own], axis=0) for own in joints.values()]
+    # Trackers learned mostly from people who stand, and misplace the joints of those who do not.
+    posed = np.interp(np.nan_to_num(straight, nan=1), (0.9, 0.975), (0.1, 1))
+    return np.column_stack(list(values.values())), np.column_stack(weights) * posed[:, None]

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reid_plugins import DepthView, Floats, Skeleton, unit_rows
+from reid_plugins import Abstention, DepthView, Floats, Skeleton, unit_rows
 
 from .geodesic import geodesic, smooth_surface
-from .pose import both, mean_of, turn, up_of
-from .skeletal import is_upright
+from .pooling import Measure
+from .pose import ERECT, both, mean_of, turn, up_of
+from .stature import long_axis, stature
 
 GEODESICS = {
     "geodesic to left shoulder": "shoulder_left",
@@ -33,6 +34,7 @@ class Surface:
     values: dict[str, float] = field(default_factory=dict)
     paths: list[Floats] = field(default_factory=list)
     """The pixels of each geodesic."""
+    stature: Measure | Abstention = field(default=Abstention("too few pixels of depth"))
 
 
 def measure_surface(view: DepthView, pose: Skeleton | None, floor: Floats | None) -> Surface:
@@ -43,34 +45,18 @@ def measure_surface(view: DepthView, pose: Skeleton | None, floor: Floats | None
         return surface
     if pose:
         up, facing = up_of(pose, floor), float(np.cos(turn(pose)[0]))
-        if not is_upright(pose, up)[0]:
-            return surface
-        if facing > _FRONTAL:
+        trunk = mean_of(*both(pose, "shoulder")) - mean_of(*both(pose, "hip"))
+        if facing > _FRONTAL and unit_rows(trunk[0]) @ up > ERECT:
             _add_geodesics(surface, view, pose)
     else:
-        up, facing = _long_axis(points) if floor is None else floor[:3], np.nan
-    (left, top), (rows, columns) = view.origin, view.depth.shape
-    if top == 0 or (floor is None and top + rows >= view.lens.height):
-        return surface
-    heights = points @ up
-    heights += -np.quantile(heights, 0.002) if floor is None else floor[3]
-    # The crown is about as far behind the highest point in view as a pixel is above it.
-    height = float(np.sort(heights)[-3] + 0.5 * points[:, 2].mean() / view.lens.fy)
-    if not 0.8 < height < 2.4 or (pose and _reaches_up(pose, up)):
-        return surface
-    surface.values["height"] = height
-    if left > 0 and left + columns < view.lens.width:
-        surface.values |= _widths(points, heights / height, up, facing)
+        up, facing = long_axis(points) if floor is None else floor[:3], np.nan
+    ground = -float(np.quantile(points @ up, 0.002)) if floor is None else floor[3]
+    surface.stature = stature(view, surface.points, np.append(up, ground), pose, floor is not None)
+    if isinstance(surface.stature, Measure):
+        surface.values["height"] = height = surface.stature.value
+        if view.origin[0] > 0 and view.window[1].stop < view.lens.width:
+            surface.values |= _widths(points, (points @ up + ground) / height, up, facing)
     return surface
-
-
-def _long_axis(points: Floats) -> Floats:
-    axis = np.linalg.eigh(np.cov(points[::5].T))[1][:, -1]
-    return np.asarray(axis * -np.sign(axis[1]) if abs(axis[1]) > 0.5 else np.array([0.0, -1, 0]))
-
-
-def _reaches_up(pose: Skeleton, up: Floats) -> bool:
-    return any((wrist[0] - pose["neck"][0]) @ up > 0 for wrist in both(pose, "wrist"))
 
 
 def _widths(points: Floats, levels: Floats, up: Floats, facing: float) -> dict[str, float]:

@@ -4,12 +4,12 @@ import numpy as np
 
 from reid_plugins import Abstention, Floats, Skeleton, unit_rows
 
-from .measure import aggregate
-from .pose import both, leftwards, mean_of, turn, up_of
+from .pooling import aggregate
+from .pose import both, leftwards, mean_of, straightness, turn, up_of
 
 _RATE, _PHASES = 30, 16
 _SLOWEST, _FASTEST = 0.5, 1.6
-_SHORTEST_STEP = 0.16
+_SHORTEST_STEP, _MOST_STOOPED = 0.16, 0.88
 _LIMBS = {
     "thigh": ("hip", "knee"),
     "shin": ("knee", "ankle"),
@@ -51,6 +51,9 @@ def walking_measures(
     forwards *= np.sign((forwards * facing).sum(axis=1, keepdims=True))
     lead = (apart * forwards).sum(axis=1)
     rows = _strides(lead, is_real)
+    # Legs swing in squats and lunges too.
+    stoops = np.nan_to_num(straightness(walk, up), nan=1)[rows.astype(int)].mean(axis=1)
+    rows = rows[stoops > _MOST_STOOPED]
     if not len(rows):
         return Abstention("not walking: the feet show no whole, regular stride")
 
@@ -127,6 +130,8 @@ def _strides(lead: Floats, is_real: np.ndarray) -> Floats:
     cycle = np.interp(rows, np.arange(count), lead)
     amplitude = np.hypot(*_fourier(cycle)[1:3])
     is_regular = (amplitude > _SHORTEST_STEP / 1.2) & (amplitude**2 / 2 > 0.75 * cycle.var(axis=1))
+    # Each foot leads in turn.
+    is_regular &= abs(cycle.mean(axis=1)) < 0.6 * amplitude
     is_regular &= abs(np.ptp(rows, axis=1) * frequency / _RATE - 1) < 0.3
     return np.asarray(rows[is_regular & is_real[rows.astype(int)].all(axis=1)])
 

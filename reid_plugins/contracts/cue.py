@@ -24,6 +24,9 @@ class Cue:
     """Raise it when new templates cannot be compared with stored ones."""
     thread_safe: ClassVar[bool] = False
     """Whether several threads may be in `describe` at once."""
+    scores_are_ratios: ClassVar[bool] = False
+    """Whether `compare` gives log-likelihood ratios, as PLDA does. Those already allow for how rare
+    a probe is, so the host's cohort may lower them, but never raises or stretches them."""
     lifetime: timedelta | None = None
     """The age at which a template is 1/e as likely to still hold."""
     calibration: Calibration | None = None

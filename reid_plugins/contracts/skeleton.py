@@ -1,5 +1,6 @@
 """The skeleton: one person's 3D joints over time."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,10 +69,13 @@ class Skeleton:
     def between(self, start: float, end: float) -> "Skeleton":
         """The frames from `start` up to `end`, in seconds."""
         frames = slice(*np.searchsorted(self.times, (start, end)))
-        confidence = None if self.confidence is None else self.confidence[frames]
-        return Skeleton(
-            self.family, self.joints, self.positions[frames], self.times[frames], confidence
-        )
+        if frames.start >= frames.stop:
+            raise InputError(f"the skeleton has no frame from {start:g} to {end:g} s")
+        # Not checked again: in a few frames, anyone may bend over.
+        part = copy.copy(self)
+        for name in ("positions", "times", "confidence"):
+            vars(part)[name] = None if (whole := getattr(self, name)) is None else whole[frames]
+        return part
 
     def _check_units(self) -> None:
         lengths = np.concatenate([np.linalg.norm(self[a] - self[b], axis=1) for a, b in _LIMBS])

@@ -77,6 +77,7 @@ class OpenSet:
             "strangers_named": share(is_named, ~is_enrolled),
             "enrolled_named_rightly": share(is_named & is_right, is_enrolled),
             "enrolled_named_wrongly": share(is_named & ~is_right, is_enrolled),
+            "enrolled_called_unknown": share(self["is_unknown"], is_enrolled),
             "confident_matches_right": share(is_right, is_confident),
             "enrolled_with_confident_match": share(is_confident & is_right, is_enrolled),
             "best_threshold": {cue: float(self.named_at(rate, cue)) for cue in self._cues},
@@ -98,6 +99,7 @@ class OpenSet:
             yield "person", described.people[batch]
             yield "is_enrolled", same.any(axis=1)
             yield "is_named", np.array([decision == "match" for decision, _ in decided])
+            yield "is_unknown", np.array([decision == "unknown" for decision, _ in decided])
             yield "probability", np.array([probability for _, probability in decided])
             yield "top ", fused.total[rows, leaders]
             yield "is_right ", same[rows, leaders]

@@ -70,6 +70,8 @@ class CueScorer:
         impostors = self.impostors[np.isfinite(self.impostors)]
         if len(self.cohort) < SMALLEST_COHORT or not len(impostors):
             return
+        if self.known and self.cue.scores_are_ratios:
+            return
         if self.known:
             shipped, weight = self.known.deviation, shrinkage_weight(len(self.cohort))
             measured = max(shipped + weight * (float(impostors.std()) - shipped), 1e-6)
@@ -109,7 +111,12 @@ class CueScorer:
         standard = self._standard(probes, gallery, scores.values)
         if self.cohort:
             cohort = self.compare(probes, self.cohort).values
-            standard = t_norm(standard, self._standard(probes, self.cohort, cohort))
+            if self.known and self.cue.scores_are_ratios:
+                # On their own scale: few impostors may have a log-likelihood ratio much over zero.
+                lowered = np.minimum(scores.values, t_norm(scores.values, cohort))
+                standard = self._standard(probes, gallery, lowered)
+            else:
+                standard = t_norm(standard, self._standard(probes, self.cohort, cohort))
         quality = probes.templates.quality[:, None] * gallery.templates.quality
         quality = quality if scores.support is None else quality * scores.support
         return Pairs(standard, np.sqrt(quality), probes.same_camera(gallery) > 0)
