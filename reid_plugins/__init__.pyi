@@ -4,6 +4,7 @@
 # What is observed
 from .contracts.observation import Observation as Observation
 from .contracts.skeleton import Skeleton as Skeleton
+from .contracts.rgbd import Rgbd as Rgbd
 from .contracts.geometry import DepthView as DepthView
 from .contracts.geometry import Intrinsics as Intrinsics
 from .contracts.observation import Landmarks as Landmarks
@@ -91,6 +92,9 @@ from .contracts.hooks import TrackerSpec as TrackerSpec
 from .contracts.tracker import TrackedBox as TrackedBox
 from .contracts.tracker import LOST_SECONDS as LOST_SECONDS
 from .perception.background import Background as Background
+from .perception.floor import FloorFinder as FloorFinder
+from .perception.surfaces import heights_over as heights_over
+from .perception.surfaces import at_a_jump as at_a_jump
 from .perception.boxes import overlaps as overlaps
 from .perception.boxes import box_pixels as box_pixels
 from .perception.reader import Reader as Reader

@@ -1,21 +1,22 @@
-"""The cues that measure the body."""
+"""The cues that measure the body, and `measure`, which gives those measures in metres."""
 
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any
 
 from reid_plugins import CommandSpec, CueSpec, hookimpl
 
 if TYPE_CHECKING:
-    from reid_plugins import Hints, Source
+    from reid_plugins import Source
 
     from .report import Measures
 
 
-def measure(source: "Source", **hints: "Unpack[Hints]") -> "Measures":
-    from reid_plugins import Pipeline, ReadOptions
+def measure(source: "Source", **options: Any) -> "Measures":
+    """The measures of the one person in any source. `options` are fields of `ReadOptions`."""
+    from reid_plugins import Host, Reader, ReadOptions
 
-    from .report import measures
+    from .report import measures, observed
 
-    return measures(Pipeline().observe(source))
+    return measures(observed(Reader(Host()), source, ReadOptions(**options)))
 
 
 @hookimpl

@@ -10,12 +10,14 @@ from reid_plugins import InputError, Run, hints
 if TYPE_CHECKING:
     from reid_plugins import Observation
 
+_UNITS = {"cadence": (60, "steps/min", 1), "torso to legs ratio": (1, "", 3)}
+
 
 def measure(
     run: Run,
     source: Annotated[str, typer.Argument(help="A recording, a skeleton file or a device.")],
     picture: Annotated[
-        Path | None, typer.Option(help="Draw the mesh and geodesics as PNG.")
+        Path | None, typer.Option(help="Draw the mesh, joints and geodesics as PNG.")
     ] = None,
     mesh: Annotated[Path | None, typer.Option(help="Write them as PLY (extra: mesh).")] = None,
     view: Annotated[
@@ -24,39 +26,28 @@ def measure(
     body: hints.BodyId = None,
     sensor: hints.Family = None,
     floor: hints.Floor = None,
+    detector: hints.DetectorName = None,
 ) -> None:
-    """Print a person's measures in centimetres."""
+    """Print a person's measures in centimetres, each with its standard error."""
     from reid_plugins import Reader, ReadOptions
 
-    from .body import measures
-    from .walking import NAMES, walking_measures
+    from .report import measures, observed
 
-    options = ReadOptions(body=body, sensor=sensor, floor=hints.hints_of(floor=floor)["floor"])
+    plane = hints.hints_of(floor=floor)["floor"]
+    options = ReadOptions(body=body, sensor=sensor, floor=plane, detector=detector)
     reader = Reader(run.host, config=run.config)
-    reader.check_outputs([(picture, "PNG"), (mesh, "PLY")], [source])
-    observation = reader.read(source, options, run.failed)
-    found = {
-        name: (each.value, each.error, "")
-        if "ratio" in name
-        else (100 * each.value, 100 * each.error, "cm")
-        for name, each in measures(observation).items()
-    }
+    reader.check_outputs([(picture, "PNG"), (mesh, "PLY")], [source], options)
+    found = measures(observation := observed(reader, source, options))
     if not found:
-        raise InputError(
-            f"{source}: nothing to measure without a skeleton or a whole body in depth"
-        )
-    walk = observation.skeleton and walking_measures(observation.skeleton, observation.floor)
-    if isinstance(walk, tuple):
-        for index, (scale, unit) in enumerate(((60, "steps/min"), (100, "cm"))):
-            found[NAMES[index]] = scale * walk[0][index], scale * walk[1][index], unit
-    rows = [
-        [n, f"{v:.{1 if unit else 3}f} ± {e:.{1 if unit else 3}f} {unit}"]
-        for n, (v, e, unit) in found.items()
-    ]
-    data = {
-        n: {"value": round(v, 3), "error": round(e, 3), "unit": u} for n, (v, e, u) in found.items()
-    }
-    run.result({"source": source, "measures": data}, table=[["measure", "value"], *rows])
+        raise InputError(f"{source}: nothing to measure: {found.abstained['height']}")
+    rows, data = [["measure", "value"]], {}
+    for name, each in found.items():
+        scale, unit, digits = _UNITS.get(name, (100, "cm", 1))
+        value, error = scale * each.value, scale * each.error
+        rows.append([name, f"{value:.{digits}f} ± {error:.{digits}f} {unit}"])
+        data[name] = {"value": round(value, 3), "error": round(error, 3), "unit": unit}
+    rows += [[name, f"not measured: {reason}"] for name, reason in found.abstained.items()]
+    run.result({"source": source, "measures": data, "abstained": found.abstained}, table=rows)
     if picture or mesh or view:
         _show(observation, picture, mesh, view)
 

@@ -148,7 +148,7 @@ class _Measures(Cue):
 
 
 class Anthropometry(_Measures):
-    needs = ("skeleton or depths",)
+    needs, uses = ("skeleton or depths",), ("skeleton",)
     name, names, generic = "anthropometry", body.NAMES, priors.generic_body
     familyless = tuple(name for name in surface.NAMES if name not in surface.GEODESICS)
 

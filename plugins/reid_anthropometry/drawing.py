@@ -1,4 +1,4 @@
-"""The mesh of a depth view with its geodesics: as a picture, and for Open3D."""
+"""The mesh of a depth view with its joints and geodesics: as a picture, and for Open3D."""
 
 from typing import Any
 
@@ -8,11 +8,14 @@ import numpy as np
 from reid_plugins import DepthView, Floats, Image, Integers, Observation, import_extra, unit_rows
 
 from .body import skeleton_of, surfaces_of
+from .skeletal import BONES
 from .surface import Surface
 
 _PICTURE_ROWS, _LONGEST_EDGE = 640, 0.05
 _PATH_COLOURS = (228, 87, 46), (23, 130, 200), (46, 160, 90)
-_CLAY = np.array([214, 206, 194])
+_CLAY, _BONE = np.array([214, 206, 194]), (70, 70, 80)
+_DRAWN = ("head to neck", "width", "flank", "arm", "thigh", "shin")
+_STICKS = [ends for name, ends in BONES.items() if name.endswith(_DRAWN)]
 
 
 def best_surface(observation: Observation) -> tuple[DepthView, Surface] | None:
@@ -29,6 +32,13 @@ def draw_body(observation: Observation) -> Image | None:
     light = 0.4 + 0.6 * abs(normals @ unit_rows(np.array([-0.3, -0.4, -1])))
     clay = np.where(np.isfinite(points), light[..., None] * _CLAY, 255).astype(np.uint8)
     picture = cv2.resize(clay, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+    if pose := best[1].pose:
+        for ends in (np.concatenate([pose[a], pose[b]]) for a, b in _STICKS):
+            if (abs(pixels := best[0].lens.project(ends) - best[0].origin) < 1e4).all():
+                line = ((pixels + 0.5) * scale).astype(np.int32)
+                cv2.polylines(picture, [line], False, _BONE, 2, cv2.LINE_AA)
+                for column, row in line.tolist():
+                    cv2.circle(picture, (column, row), 4, _BONE, -1, cv2.LINE_AA)
     for path, colour in zip(best[1].paths, _PATH_COLOURS, strict=False):
         line = ((path + 0.5) * scale).astype(np.int32)
         cv2.polylines(picture, [line], False, colour, 3, cv2.LINE_AA)

@@ -10,7 +10,7 @@ from .trackers import tracker_of
 
 VIEWS = ("front", "left", "right", "back")
 """Left and right say which side is nearer the sensor."""
-STANDING = 0.93
+STANDING = 0.95
 """The least `straightness` of someone who stands or walks."""
 ERECT = 0.94
 """The least cosine between an erect trunk and the vertical."""

@@ -1,11 +1,12 @@
 """A person's measures as people read them: one value for each, with an error that covers it."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from reid_plugins import Abstention, Floats, Observation, Skeleton
+from reid_plugins import Abstention, Floats, Observation, Reader, ReadOptions, Skeleton, Source
 
 from . import priors, surface, walking
 from .body import NAMES, body_measures, skeleton_of, surfaces_of
@@ -14,6 +15,7 @@ from .pose import STANDING, straightness, up_of
 from .stature import NO_FEET, NOT_UPRIGHT
 from .trackers import scales_one_model, tracker_of
 
+log = logging.getLogger(__name__)
 _ANKLE_HEIGHT = 0.07
 # One standard error: of a step from one joint to the floor or the crown, in metres; and of one
 # model's proportions on any person, as a share.
@@ -36,6 +38,12 @@ class Measures(Mapping[str, Measure]):
 
     def __len__(self) -> int:
         return len(self.found)
+
+
+def observed(reader: Reader, source: Source, options: ReadOptions) -> Observation:
+    """With a skeleton, if an annotator can give one."""
+    observation = reader.read(source, options, lambda error: log.warning("%s", error))
+    return reader.annotators([observation], ["skeleton"])[0]
 
 
 def measures(observation: Observation) -> Measures:

@@ -10,11 +10,12 @@ from .pose import STANDING, both, straightness
 from .trackers import tracker_of
 
 # A disc of this radius fits in a head, but not in a hand, an arm or a stick.
-_HEAD_RADIUS = 0.06
+_HEAD_RADIUS, _WIDEST_HEAD = 0.06, 0.2
 # One standard error, in metres: from shoes, hair and the sensor's scale; from soles in place of a
 # floor; and, with no joints to show otherwise, from bent knees or hair that returns no depth.
-_DRESSED, _NO_FLOOR, _NO_JOINTS = 0.025, 0.03, 0.025
-_MOST_SWAY, _LOWEST_LEVEL = 0.13, 0.15
+_DRESSED, _NO_FLOOR, _NO_JOINTS = 0.025, 0.03, 0.045
+# As shares of the height.
+_MOST_SWAY, _MOST_SPREAD, _LOWEST_LEVEL = 0.09, 0.3, 0.15
 NOT_UPRIGHT = Abstention("the person does not stand upright")
 NO_FEET = Abstention("the feet are hidden or out of view, so the pose is unknown")
 NO_CROWN = Abstention("the top of the head is hidden, out of view, or returns no depth")
@@ -38,20 +39,25 @@ def stature(
         return NO_FEET
     # The crown is about as far behind the highest point in view as a pixel is above it.
     height = float(np.sort(heights[bulk])[-3] + pixel / 2)
-    if pose:
-        slack = _slack_of_joints(pose, ground, height)
-    else:
-        slack = _slack_of_surface(points[bulk], heights[is_known].min(), ground, height)
-    if isinstance(slack, Abstention) or not 0.8 < height < 2.4:
-        return slack if isinstance(slack, Abstention) else NOT_UPRIGHT
+    slack = _slack_of_joints(pose, ground, height) if pose else _NO_JOINTS
+    if isinstance(slack, Abstention):
+        return slack
+    if not pose and heights[is_known].min() > _LOWEST_LEVEL * height:
+        return NO_FEET
+    # Where hair returns no depth, the highest thing in view is the shoulders.
+    if not pose and (bulk & (heights > height - 0.1)).sum() * pixel**2 > 0.1 * _WIDEST_HEAD:
+        return NO_CROWN
+    if not (0.8 < height < 2.4 and _is_straight(points[is_known], ground, height)):
+        return NOT_UPRIGHT
     errors = _DRESSED, pixel, slack, 0 if is_floor else _NO_FLOOR
     return Measure(height, float(np.linalg.norm(errors)))
 
 
 def _without_thin_parts(mask: Mask, radius: float) -> Mask:
     """A morphological opening by a disc, through two distance transforms."""
-    margin = round(radius) + 2
-    solid = cv2.morphologyEx(np.pad(mask, margin).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3)))
+    # Hair leaves holes in a head.
+    margin, gaps = round(radius) + 2, np.ones((round(radius / 2) * 2 + 1,) * 2, np.uint8)
+    solid = cv2.morphologyEx(np.pad(mask, margin).view(np.uint8), cv2.MORPH_CLOSE, gaps)
     is_outside_core = cv2.distanceTransform(solid, cv2.DIST_L2, 5) < radius
     reached = cv2.distanceTransform(is_outside_core.view(np.uint8), cv2.DIST_L2, 5) <= radius + 1
     return np.asarray(reached[margin:-margin, margin:-margin] & mask)
@@ -71,14 +77,12 @@ def _slack_of_joints(pose: Skeleton, ground: Floats, height: float) -> float | A
     return height * max(0.0, 0.99 - float(straight))
 
 
-def _slack_of_surface(
-    bulk: Floats, lowest: float, ground: Floats, height: float
-) -> float | Abstention:
-    """Someone who stands has head, trunk and legs over one another, down to the floor."""
-    if lowest > _LOWEST_LEVEL * height:
-        return NO_FEET
-    heights = bulk @ ground[:3] + ground[3]
-    level, bands = bulk - np.outer(heights, ground[:3]), (10 * heights / height).astype(int)
-    centres = np.array([np.median(level[bands == n], axis=0) for n in set(bands) - {0, 10}])
-    sway = float(np.linalg.norm(centres - np.median(centres, axis=0), axis=1).max())
-    return NOT_UPRIGHT if sway > _MOST_SWAY else _NO_JOINTS
+def _is_straight(points: Floats, ground: Floats, height: float) -> bool:
+    """Whether head, trunk and hips lie over one another, and the knees neither jut nor straddle."""
+    heights = points @ ground[:3] + ground[3]
+    level, tenths = points - np.outer(heights, ground[:3]), (10 * heights / height).astype(int)
+    centres = [np.median(level[tenths == n][::3], axis=0) for n in range(4, 10) if n in tenths]
+    sway = np.linalg.norm(centres - np.median(centres, axis=0), axis=1).max()
+    knees = level[(tenths == 2) | (tenths == 3)]
+    spread = np.ptp(np.quantile(knees, (0.03, 0.97), axis=0), axis=0) if len(knees) else 0
+    return bool(sway < _MOST_SWAY * height and np.max(spread) < _MOST_SPREAD * height)

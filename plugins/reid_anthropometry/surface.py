@@ -31,6 +31,7 @@ _SKIN_TO_JOINT = 0.2
 @dataclass
 class Surface:
     points: Floats
+    pose: Skeleton | None
     values: dict[str, float] = field(default_factory=dict)
     paths: list[Floats] = field(default_factory=list)
     """The pixels of each geodesic."""
@@ -39,7 +40,7 @@ class Surface:
 
 def measure_surface(view: DepthView, pose: Skeleton | None, floor: Floats | None) -> Surface:
     """`pose` is the skeleton in this one frame."""
-    surface = Surface(smooth_surface(view))
+    surface = Surface(smooth_surface(view), pose)
     points = surface.points[np.isfinite(surface.points[..., 0])]
     if len(points) < 200:
         return surface

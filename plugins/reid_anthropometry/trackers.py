@@ -13,7 +13,7 @@ class Tracker:
     """Across and down, in degrees."""
     reach: tuple[float, float, float, float] = (0.5, 1, 4.5, 8)
     """Metres: useless, good, still good, and useless again."""
-    noise: float = 2
+    noise: float = 3
     """How far it misplaces joints from one walk to the next, as a multiple of a Kinect v2's."""
     sees_backs: bool = False
     """Most trackers take everyone to face them."""
@@ -29,9 +29,9 @@ _TRACKERS = {
     "openni": Tracker(*_FIRST_KINECT),
     # Many exports leave out the joint between its shoulders.
     "kinect-v2": Tracker((70.6, 60), (1.2, 2.1, 3.7, 4.5), noise=1, neck="upper_neck"),
-    # Its head joint lies 7 cm under its ears, and the ears 13 cm under the crown.
-    "azure": Tracker((120, 120), (0.5, 1.2, 4, 6), noise=1, sees_backs=True, crown_over_head=0.2),
-    "lifted": Tracker(noise=3, sees_backs=True),
+    # Its head joint lies 6 cm under the eyes, and the eyes 12 cm under the crown.
+    "azure": Tracker((120, 120), (0.5, 1.2, 4, 6), noise=1, sees_backs=True, crown_over_head=0.18),
+    "lifted": Tracker(sees_backs=True, crown_over_head=0.12),
 }
 FAMILIES = tuple(_TRACKERS)
 _LEAST_WEIGHT, _INFERRED = 0.02, 0.1

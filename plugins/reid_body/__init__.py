@@ -24,5 +24,10 @@ def register_annotators() -> list[AnnotatorSpec]:
             "reid_body.annotator:MasksAndJoints",
             "the mask and 17 joints of the person in a crop",
             uses_shipped_weights=True,
-        )
+        ),
+        AnnotatorSpec(
+            "lifted",
+            "reid_body.lifting:LiftedSkeleton",
+            "a 3D skeleton, from those joints and registered depth",
+        ),
     ]

@@ -6,11 +6,22 @@ from dataclasses import dataclass
 
 from .arrays import Image
 from .observation import Observation
+from .rgbd import Rgbd
 from .sensor import ImageKind
+from .skeleton import Skeleton
 from .template_set import TemplateSet
 
-Source = str | os.PathLike[str] | Image | Observation | TemplateSet | Callable[[], Observation]
-"""A file or folder, an RGB array, an observation or its templates, or a function that makes one."""
+Source = (
+    str
+    | os.PathLike[str]
+    | Image
+    | Rgbd
+    | Skeleton
+    | Observation
+    | TemplateSet
+    | Callable[[], Observation]
+)
+"""A file or folder, arrays, an observation or its templates, or a function that makes one."""
 
 
 @dataclass(frozen=True)

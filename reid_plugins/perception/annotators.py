@@ -78,9 +78,13 @@ def _supplied(
         kind = annotator.factory
         offered = [need for need in wanted if set(need.split(" or ")) & set(kind.gives)]
         rows = [row for row, each in enumerate(results) if not all(map(each.has, offered))]
-        if new := [originals[row] for row in rows if kind not in originals[row].annotations]:
-            # What it needs may itself come from another annotator.
-            inputs = _supplied(new, kind.needs, [a for a in annotators if a is not annotator])
+        # What it needs may itself come from another annotator.
+        others = [each for each in annotators if each is not annotator]
+        given = {modality for each in others for modality in each.factory.gives}
+        basic = [need for need in kind.needs if not given & set(need.split(" or "))]
+        new = [originals[row] for row in rows if kind not in originals[row].annotations]
+        if new := [each for each in new if all(map(each.has, basic))]:
+            inputs = _supplied(new, kind.needs, others)
             ready = [index for index, each in enumerate(inputs) if all(map(each.has, kind.needs))]
             made = isolated(annotator.annotate, [inputs[i] for i in ready], annotator.failed)
             for index, added in zip(ready, made, strict=True):

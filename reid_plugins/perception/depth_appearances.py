@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -44,19 +44,18 @@ def _segmented(body: Body, frame: Frame, found: Detections, row: int) -> Appeara
         # A sensor's mask spills onto what lies behind the person.
         own[own > np.median(own[own > 0][::5]) + 0.7] = 0
     view = functools.partial(DepthView, own, rig.depth, origin, frame.time)
-    colour, facing = frame.colour, _facing(body)
+    colour, facing = frame.colour, facing_of(body)
     if colour and rig.colour:
         points = (rig.depth.rays()[window][::4, ::4] * own[::4, ::4, None]).reshape(-1, 3)
         pixels = rig.colour_pixels(points[points[:, 2] > 0]).T
         box = np.concatenate([pixels.min(axis=1), pixels.max(axis=1)]) if pixels.size else box
-    shows_face = facing > _FACING_THE_SENSOR and "head" in body.joints
     return Appearance(
         track=body.id,
         box=box,
         clarity=found.visible[row] if len(found.visible) else 1,
         facing=facing,
         crop=colour and (lambda: _crop(colour(), view(), rig, body)),
-        face=(lambda: _face(colour(), body, rig)) if colour and shows_face else None,
+        face=colour and face_of(colour, body, rig, facing),
         depth=view,
         silhouette=mask,
         body=body,
@@ -64,7 +63,8 @@ def _segmented(body: Body, frame: Frame, found: Detections, row: int) -> Appeara
     )
 
 
-def _facing(body: Body) -> float:
+def facing_of(body: Body) -> float:
+    """As in `Appearance.facing`."""
     if not {"shoulder_left", "shoulder_right"} <= set(body.joints):
         return 0.0
     left, right = (body.positions[body.joints.index(f"shoulder_{s}")] for s in ("left", "right"))
@@ -98,6 +98,14 @@ def _crop(picture: Image, view: DepthView, rig: Rig, body: Body) -> Crop | None:
         small = cv2.resize(np.dstack([crop, closed]), None, None, scale, scale, cv2.INTER_AREA)
         return np.asarray(small[..., :3], np.uint8), small[..., 3] > 0, joints
     return crop, closed.view(bool), joints
+
+
+def face_of(
+    colour: Callable[[], Image], body: Body, rig: Rig, facing: float
+) -> Callable[[], Image | None] | None:
+    """Cuts the face from the picture, for someone who faces the sensor."""
+    shows_face = facing > _FACING_THE_SENSOR and "head" in body.joints
+    return (lambda: _face(colour(), body, rig)) if shows_face else None
 
 
 def _face(picture: Image, body: Body, rig: Rig) -> Image | None:

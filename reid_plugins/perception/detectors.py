@@ -33,11 +33,13 @@ class Detectors:
         """The default one: the configured one may need video, as a file of boxes does."""
         return self._build(self._default(False))
 
-    def for_frames(self, wanted: str | None, has_depth: bool) -> tuple[Detector, bool]:
+    def for_frames(
+        self, wanted: str | None, has_depth: bool, prefers_colour: bool
+    ) -> tuple[Detector, bool]:
         """The detector, and whether it needs depth. A configured one for colour leaves RGB-D be."""
         if not wanted and self.configured and (self._needs_depth(self.configured) or not has_depth):
             wanted = self.configured
-        wanted = wanted or self._default(has_depth)
+        wanted = wanted or self._default(has_depth and not prefers_colour)
         if (needs_depth := self._needs_depth(wanted)) and not has_depth:
             raise InputError(f"it has no depth images for the {wanted} detector")
         return self._build(wanted), needs_depth

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from ..contracts.errors import (
 )
 from ..contracts.hooks import MODALITIES
 from ..contracts.observation import Observation
+from ..contracts.rgbd import Rgbd
 from ..contracts.sensor import Frame, ReadOptions
+from ..contracts.skeleton import Skeleton
 from ..contracts.template_set import TemplateSet
 from ..host.config import Config
 from ..host.plugins import Host
@@ -35,6 +38,7 @@ from .tracklets import observe_one
 
 log = logging.getLogger(__name__)
 _LIVE_SECONDS = 8
+_PICTURED = "crops", "masks", "landmarks"
 
 
 def _pass_over(path: str) -> None:
@@ -131,7 +135,11 @@ class Reader(Sensors):
             if isinstance(source, str | os.PathLike):
                 observation, original = self._read_path(os.fspath(source), options, skipped)
             elif isinstance(source, Observation):
-                observation = self._checked(source)
+                observation = self._segmented(self._checked(source), options)
+            elif isinstance(source, Skeleton):
+                observation = self._checked(Observation(skeleton=source))
+            elif isinstance(source, Rgbd):
+                observation = self._from_rgbd(source, options)
             elif isinstance(source, TemplateSet):
                 observation = Observation(camera=source.camera, time=source.time)
             elif callable(source):
@@ -181,6 +189,23 @@ class Reader(Sensors):
         if unknown := given.extras.keys() - self._host.modalities.keys():
             raise InputError(unknown_name("modality", min(unknown), self._host.modalities))
         return given
+
+    def _segmented(self, given: Observation, options: ReadOptions) -> Observation:
+        """Cut the person out of depth views that show a whole room."""
+        if not (scene := Rgbd.scene_of(given)):
+            return given
+        found = self._from_rgbd(scene, options)
+        replaced = {"depths", "floor", *(() if scene.colour is None else _PICTURED)}
+        taken = (name for name in MODALITIES if name in replaced or not given.has(name))
+        return given.with_modalities({name: getattr(found, name) for name in taken})
+
+    def _from_rgbd(self, source: Rgbd, options: ReadOptions) -> Observation:
+        found = observe_one(self.follow("", source.frames(), options), options.body)
+        if not (skeleton := source.skeleton):
+            return found
+        # It may have more frames than the depth has, and its clock need not start at zero.
+        start = next(source.frames()).time
+        return self._checked(replace(found, skeleton=replace(skeleton, times=skeleton.times - start)))
 
     def _observe(self, source: str, options: ReadOptions) -> Observation:
         frames = self.frames(source, options)

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,13 +20,17 @@ from ..io.camera_calibration import read_camera
 from .annotated_crops import AnnotatedCrops
 from .annotators import Annotators
 from .appearance import Appearance
-from .boxes import box_pixels
+from .boxes import box_pixels, overlaps
 from .colour_appearances import ColourAppearances
 from .depth_appearances import depth_appearances
 from .detectors import Detectors
+from .rgbd_appearances import RgbdAppearances
 
 TrackedFrame = tuple[Frame, list[Appearance]]
+AppearancesIn = Callable[[Frame, Detections | None, Sequence[TrackedBox]], list[Appearance]]
 _AHEAD = 8
+_HEAD_SECONDS, _HEAD_FRAMES, _DARK = 0.5, 60, 16
+_SURE, _SAME_PERSON = 0.65, 0.85
 
 
 @dataclass(frozen=True)
@@ -46,20 +50,29 @@ class Tracking:
         """Each frame with its people. The frames' times start at zero."""
         # A live source is always read, and all but its newest frame dropped, so that it cannot lag.
         frames = in_background([source], 1, drop=True) if is_live else iter(source)
-        if (first := next(frames, None)) is None:
+        if not (head := _head_of(frames)):
             return
+        first, is_brief = head[0], head[-1].time - head[0].time < _HEAD_SECONDS
         has_depth = first.depth is not None or first.bodies is not None
-        detector, in_depth = self.detectors.for_frames(options.detector, has_depth)
-        appearances_in = depth_appearances if in_depth else self._in_colour(options)
+        # Colour tells a person from a robot or a coat stand, and gives their joints.
+        lifts = has_depth and self.annotators.give("masks") and _has_only_images(head)
+        detector, in_depth = self.detectors.for_frames(options.detector, has_depth, lifts)
+        appearances_in: AppearancesIn = depth_appearances
+        if not in_depth:
+            appearances_in = in_colour = self._in_colour(options)
+            if lifts:
+                appearances_in = RgbdAppearances(in_colour, self.annotators)
+        is_still = lifts and is_brief and not in_depth
         with self.config.networks():
             tracker: Tracker = self.host.trackers.build(self.config.watch.tracker)
 
         def detect(turn: tuple[Frame, bool]) -> tuple[Frame, Detections | None]:
             frame, is_due = turn
-            return frame, self.detectors.detect(detector, frame) if is_due else None
+            found = self.detectors.detect(detector, frame) if is_due else None
+            return frame, _numbered_from_the_left(found) if found and is_still else found
 
-        usable = (each for each in itertools.chain([first], frames) if in_depth or each.colour)
-        turns = _scheduled(usable, first.time, detector.interval)
+        usable = (each for each in itertools.chain(head, frames) if in_depth or each.colour)
+        turns = _scheduled(usable, first.time, 0 if is_still else detector.interval)
         if is_live or in_depth:
             detected: Iterable[tuple[Frame, Detections | None]] = map(detect, turns)
         elif detector.thread_safe:
@@ -94,6 +107,34 @@ class Tracking:
         own = seen.body.extras if seen.body else {}
         extras |= {self.host.modalities[name].name: frozen(value) for name, value in own.items()}
         return replace(seen, extras=extras) if extras else seen
+
+
+def _head_of(frames: Iterator[Frame]) -> list[Frame]:
+    """The first frame; or, of a depth source with no bodies, the first half second."""
+    head: list[Frame] = []
+    for frame in frames:
+        head.append(frame)
+        is_enough = frame.time - head[0].time >= _HEAD_SECONDS or len(head) > _HEAD_FRAMES
+        if is_enough or frame.depth is None or frame.bodies is not None:
+            break
+    return head
+
+
+def _has_only_images(head: Sequence[Frame]) -> bool:
+    """Whether there is colour with light enough to see by, and no body tracker."""
+    # A sensor's first captures often lack colour, or are dark.
+    colour = next((each.colour for each in reversed(head) if each.colour), None)
+    return head[0].bodies is None and colour is not None and colour()[::8, ::8].mean() > _DARK
+
+
+def _numbered_from_the_left(found: Detections) -> Detections:
+    """For a source too short to track anyone through: the sure boxes, as in a photo."""
+    sure = found.boxes[np.argsort(-found.scores)][: (found.scores >= _SURE).sum()]
+    shared = overlaps(sure, sure)[1]
+    boxes = sure[np.tril(np.maximum(shared, shared.T), -1).max(axis=1, initial=0) < _SAME_PERSON]
+    boxes = boxes[(boxes[:, 0] + boxes[:, 2]).argsort()]
+    ids = [str(number) for number in range(1, len(boxes) + 1)]
+    return found if found.ids is not None else Detections(boxes, np.ones(len(boxes)), ids=ids)
 
 
 def _scheduled(

@@ -1,22 +1,19 @@
 """Segments a sensor's own bodies, or else finds people and follows them by their place in 3D."""
 
 import itertools
-import math
 
 import numpy as np
 
-from reid_plugins import Body, Detections, Detector, Floats, Frame, Intrinsics
+from reid_plugins import Body, Detections, Detector, Floats, FloorFinder, Frame, Intrinsics
 
-from .floor import find_floor
 from .masks import Cutout, cutout_of, find_people, grow_from_skeleton
 
-_FLOOR_SECONDS, _LOST_SECONDS = 2.0, 1.0
+_LOST_SECONDS = 1.0
 
 
 class DepthDetector(Detector):
     def __init__(self, argument: str = "") -> None:
-        self._floor: Floats | None = None
-        self._floor_time = -math.inf
+        self._floors = FloorFinder()
         self._places: dict[str, tuple[float, Floats]] = {}
         self._ids = itertools.count(1)
 
@@ -24,10 +21,7 @@ class DepthDetector(Detector):
         depth, rig, bodies = frame.depth, frame.rig, frame.bodies
         if depth is None or rig is None or (bodies is not None and not bodies):
             return Detections(np.empty((0, 4)), np.empty(0), ids=(), floor=frame.floor)
-        if frame.floor is None and frame.time > self._floor_time + _FLOOR_SECONDS:
-            found = find_floor(depth, rig.depth, frame.up)
-            self._floor, self._floor_time = self._floor if found is None else found, frame.time
-        floor = self._floor if frame.floor is None else frame.floor
+        floor = self._floors.at(frame)
         if bodies is None:
             cutouts = find_people(depth, rig.depth, floor, frame.up)
             people = dict(

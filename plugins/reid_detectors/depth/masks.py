@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from reid_plugins import Body, Floats, Intrinsics, Mask
+from reid_plugins import Body, Floats, Intrinsics, Mask, at_a_jump, heights_over
 
 Window = tuple[slice, slice]
 _ABOVE_FLOOR, _FARTHEST = 0.03, 6.0
@@ -84,8 +84,8 @@ def grow_from_skeleton(
     core = drawn(nearest, np.argsort(-nearest), np.ones(len(lines)))
     near = (seen > front) & (seen < back) & (seen > 0)
     if floor is not None:
-        near &= _heights(seen, lens.rays()[window], floor) > _ABOVE_FLOOR
-    count, labels = cv2.connectedComponents((near & ~_at_a_jump(seen)).view(np.uint8), None, 4)
+        near &= heights_over(floor, seen, lens.rays()[window]) > _ABOVE_FLOOR
+    count, labels = cv2.connectedComponents((near & ~at_a_jump(seen)).view(np.uint8), None, 4)
     on_bone = core > 0
     is_body = np.bincount(labels[on_bone], minlength=count) >= 3
     is_body[0] = False
@@ -105,11 +105,14 @@ def find_people(
     """The surfaces of a person's height and breadth, with a head narrower than the shoulders."""
     step = max(1, depth.shape[1] // 300)
     small, rays = np.ascontiguousarray(depth[::step, ::step]), lens.rays()[::step, ::step]
+    # Hair returns no depth, and would part a head from its body.
+    nearest = cv2.erode(np.where(small > 0, small, np.float32(99)), np.ones((7, 1), np.uint8))
+    small = np.where(small > 0, small, nearest)
     standing = (small > 0) & (small < _FARTHEST) & np.isfinite(rays[..., 0])
     if floor is not None:
         up = floor[:3]
-        standing &= _heights(small, rays, floor) > 2 * _ABOVE_FLOOR
-    solid = (standing & ~_at_a_jump(small)).view(np.uint8)
+        standing &= heights_over(floor, small, rays) > 2 * _ABOVE_FLOOR
+    solid = (standing & ~at_a_jump(small)).view(np.uint8)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(solid, connectivity=4)
     found = []
     for label in np.flatnonzero(stats[1:, 4] > 150) + 1:
@@ -117,7 +120,8 @@ def find_people(
         box = np.s_[y : y + height, x : x + width]
         own = labels[box] == label
         points = rays[box][own] * small[box][own][:, None]
-        if not _is_person(points, np.array([0, -1, 0]) if up is None else up, floor):
+        areas = (points[:, 2] * step) ** 2 / (lens.fx * lens.fy)
+        if not _is_person(points, areas, np.array([0, -1, 0]) if up is None else up, floor):
             continue
         # Back at full size, with the rim and the shoes that the search left out.
         rows = slice(max(0, (y - 2) * step), (y + height + 3 + height // 20) * step)
@@ -130,37 +134,25 @@ def find_people(
         mask = around[: seen.shape[0], : seen.shape[1]] & (seen > points[:, 2].min() - 0.08)
         mask &= seen < points[:, 2].max() + 0.08
         if floor is not None:
-            mask &= _heights(seen, lens.rays()[window], floor) > _ABOVE_FLOOR
+            mask &= heights_over(floor, seen, lens.rays()[window]) > _ABOVE_FLOOR
         stands = floor is None or (points @ floor[:3]).min() + floor[3] < 0.25
         if cutout := cutout_of(mask, window, depth.shape, 1.0 if stands else 0.6):
             found.append(cutout)
     return found
 
 
-def _is_person(points: Floats, up: Floats, floor: Floats | None) -> bool:
+def _is_person(points: Floats, areas: Floats, up: Floats, floor: Floats | None) -> bool:
+    """`areas` are the square metres that each point stands for."""
     heights = points @ up
     heights += floor[3] if floor is not None else -heights.min()
     top = heights.max()
-    if not 0.9 < top < 2.5 or top - heights.min() < 0.5:
-        return False
-    across = points @ np.cross(up, (0, 0, 1)) / np.hypot(up[0], up[1])
-    bands = [across[(heights > top - b) & (heights < top - a)] for a, b in ((0, 0.16), (0.3, 0.6))]
-    if min(map(len, bands)) < 4:
+    if not (1 < top < 2.5 and 0.25 < areas.sum() < 1.3 and np.ptp(points[:, 0]) < 1.9):
         return False
     # Doors and boards are flat; nobody is.
     if np.linalg.eigvalsh(np.cov(points.T))[0] < 0.022**2:
         return False
-    head, chest = (np.ptp(band) for band in bands)
-    return bool(
-        0.07 < head < 0.36 and head < 0.92 * chest and 0.15 < chest < 1 and np.ptp(across) < 1.9
+    head, chest = (
+        areas[(heights > top - b) & (heights < top - a)].sum() / (b - a)
+        for a, b in ((0, 0.16), (0.4, 0.7))
     )
-
-
-def _heights(depth: Floats, rays: Floats, floor: Floats) -> Floats:
-    return np.asarray(cv2.transform(rays, floor[None, :3]) * depth + np.float32(floor[3]))
-
-
-def _at_a_jump(depth: Floats) -> Mask:
-    """Pixels behind a much nearer neighbour, which parts things that only overlap in the image."""
-    nearest = cv2.erode(np.where(depth > 0, depth, np.float32(99)), np.ones((3, 3), np.uint8))
-    return np.asarray(depth > nearest * 1.02 + 0.04)
+    return bool(head < min(0.3, 0.92 * chest) and 0.15 < chest < 1)

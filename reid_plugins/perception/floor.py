@@ -1,10 +1,31 @@
-"""Finding the floor in a depth image."""
+"""Finds the floor in a depth image, by RANSAC."""
+
+import math
 
 import numpy as np
 
-from reid_plugins import Floats, Intrinsics
+from ..contracts.arrays import Floats
+from ..contracts.geometry import Intrinsics
+from ..contracts.sensor import Frame
 
 _POINTS, _GUESSES, _THICKNESS = 3000, 300, 0.03
+_FLOOR_SECONDS = 2.0
+
+
+class FloorFinder:
+    """Keeps the floor of one depth source, and looks for it anew every two seconds."""
+
+    def __init__(self) -> None:
+        self._floor: Floats | None = None
+        self._time = -math.inf
+
+    def at(self, frame: Frame) -> Floats | None:
+        """The sensor's own floor, or else the last that was found."""
+        is_due = frame.floor is None and frame.time > self._time + _FLOOR_SECONDS
+        if is_due and frame.depth is not None and frame.rig:
+            found = find_floor(frame.depth, frame.rig.depth, frame.up)
+            self._floor, self._time = self._floor if found is None else found, frame.time
+        return self._floor if frame.floor is None else frame.floor
 
 
 def find_floor(depth: Floats, lens: Intrinsics, up: Floats | None) -> Floats | None:
