@@ -65,11 +65,12 @@ def measures(observation: Observation) -> Measures:
     if not found.keys() & surface.GEODESICS:
         abstained["geodesics"] = "they take depth, joints, and a bare view of an erect chest"
     walk = skeleton and walking.walking_measures(skeleton, observation.floor)
-    if isinstance(walk, tuple):
-        errors = np.hypot(walk[1], np.sqrt(np.diag(priors.generic_walk(None).within)))
+    if skeleton and isinstance(walk, tuple):
+        noise = tracker_of(skeleton.family).noise
+        errors = np.hypot(walk[1], np.sqrt(noise * np.diag(priors.generic_walk(None).within)))
         found |= {walking.NAMES[n]: Measure(float(walk[0][n]), float(errors[n])) for n in (0, 1)}
     else:
-        abstained["gait"] = walk.reason if walk else "the input has no skeleton"
+        abstained["gait"] = walk.reason if isinstance(walk, Abstention) else "the input has no skeleton"
     return Measures(dict(sorted(found.items(), key=lambda item: item[0] != "height")), abstained)
 
 

@@ -1,5 +1,6 @@
 """The walking cycle of a skeleton, in the walker's own axes and as a function of its phase."""
 
+import cv2
 import numpy as np
 
 from reid_plugins import Abstention, Floats, Skeleton, unit_rows
@@ -31,8 +32,6 @@ def walking_measures(
     skeleton: Skeleton, floor: Floats | None
 ) -> tuple[Floats, Floats] | Abstention:
     """The values of NAMES, and their errors."""
-    from scipy.ndimage import gaussian_filter1d
-
     if len(skeleton) < 10 or skeleton.times[-1] - skeleton.times[0] < 1.2:
         return Abstention("less than one stride: it needs about two seconds of walking")
     if np.median(np.diff(skeleton.times)) > 0.21:
@@ -43,11 +42,11 @@ def walking_measures(
     if not np.isfinite(apart).all() or not np.isfinite(leftwards(walk)).all():
         return Abstention("the legs are not tracked")
     apart -= np.outer(apart @ up, up)
-    swing = apart - gaussian_filter1d(apart, 0.6 * _RATE, axis=0)
+    swing = apart - _smoothed(apart, 0.6)
     # The feet swing along the way of walking, whatever the sensor does and the hips seem to do.
-    scatter = gaussian_filter1d(swing[:, :, None] * swing[:, None], 0.4 * _RATE, axis=0)
+    scatter = _smoothed(swing[:, :, None] * swing[:, None], 0.4)
     forwards = np.linalg.eigh(scatter)[1][..., -1]
-    facing = gaussian_filter1d(np.cross(leftwards(walk), up), 0.3 * _RATE, axis=0)
+    facing = _smoothed(np.cross(leftwards(walk), up), 0.3)
     forwards *= np.sign((forwards * facing).sum(axis=1, keepdims=True))
     lead = (apart * forwards).sum(axis=1)
     rows = _strides(lead, is_real)
@@ -105,8 +104,6 @@ def _evenly_timed(skeleton: Skeleton) -> tuple[Skeleton, np.ndarray]:
 
 def _strides(lead: Floats, is_real: np.ndarray) -> Floats:
     """Windows × _PHASES: the frame, with its fraction, at each phase of each regular stride."""
-    from scipy.ndimage import gaussian_filter1d
-
     count, centred = len(lead), lead - lead.mean()
     frequencies = np.fft.rfftfreq(8 * count, 1 / _RATE)
     power = abs(np.fft.rfft(centred * np.hanning(count + 2)[1:-1] ** 0.5, 8 * count))
@@ -116,7 +113,7 @@ def _strides(lead: Floats, is_real: np.ndarray) -> Floats:
     # A sinusoid fitted around each frame, which stays true at the ends of a short clip.
     basis = np.column_stack([np.cos(carrier), np.sin(carrier), np.ones(count)])
     normal, moment = (
-        gaussian_filter1d(each, 0.4 * _RATE / frequency, axis=0, mode="constant")
+        _smoothed(each, 0.4 / frequency, cv2.BORDER_CONSTANT)
         for each in (basis[:, :, None] * basis[:, None], (basis * lead[:, None])[..., None])
     )
     fit = np.linalg.solve(normal + 1e-9 * np.eye(3), moment)[..., 0]
@@ -134,6 +131,13 @@ def _strides(lead: Floats, is_real: np.ndarray) -> Floats:
     is_regular &= abs(cycle.mean(axis=1)) < 0.6 * amplitude
     is_regular &= abs(np.ptp(rows, axis=1) * frequency / _RATE - 1) < 0.3
     return np.asarray(rows[is_regular & is_real[rows.astype(int)].all(axis=1)])
+
+
+def _smoothed(values: Floats, seconds: float, border: int = cv2.BORDER_REFLECT) -> Floats:
+    """By a Gaussian along the first axis."""
+    rows, sigma = values.reshape(len(values), -1).astype(np.float64), seconds * _RATE
+    size = 1, 2 * round(4 * sigma) + 1
+    return cv2.GaussianBlur(rows, size, sigma, sigmaY=sigma, borderType=border).reshape(values.shape)
 
 
 def _fourier(cycles: Floats) -> Floats:

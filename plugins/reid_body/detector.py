@@ -8,7 +8,7 @@ from reid_plugins import ConfigError, Detections, Detector, Floats, Frame, Image
 
 from .boxes import BoxNetwork, suppressed
 from .network import BodyNetwork, Window
-from .sizing import COARSEST, LARGEST, WorkingSizes
+from .sizing import COARSEST, LARGEST, WITHIN_DEPTH_RANGE, WorkingSizes
 from .stillness import StillPeople
 
 _LEAST_STILL, _FAINTEST, _SURE, _LIKELY, _BEYOND_DOUBT = 0.1, 0.25, 0.5, 0.6, 0.83
@@ -32,7 +32,8 @@ class People(Detector):
         assert frame.colour
         picture = frame.colour()
         longer = max(picture.shape[:2])
-        found = self._proposals(picture, self._fixed or self._sizes.at(frame.time, longer))
+        sizes = self._fixed or (None if frame.depth is None else [WITHIN_DEPTH_RANGE])
+        found = self._proposals(picture, sizes or self._sizes.at(frame.time, longer))
         boxes, scores = found.boxes, found.scores.copy()
         # On a few boxes the check costs as much as the detector, so walkers are spared it.
         doubtful = (scores < _BEYOND_DOUBT) & ~((scores >= _LIKELY) & self._is_walking(boxes))

@@ -10,6 +10,8 @@ from reid_plugins import Floats
 SMALLEST, LARGEST = 30, 330
 """The longer side of a person's box, in the network's pixels, between which it finds them well."""
 COARSEST, _FINEST, _MOST_ENLARGED = 224, 960, 2
+WITHIN_DEPTH_RANGE = 320
+"""Enough for anyone near enough to a depth camera to be measured."""
 # Until the people say otherwise: 384 for standard-definition pictures, and 576 for larger ones.
 _USUAL = (768, 960), (384, 576)
 _MEMORY_SECONDS, _FIRST_PAUSE, _LONGEST_PAUSE = 4.0, 4.0, 20.0

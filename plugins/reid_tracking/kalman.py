@@ -18,6 +18,7 @@ from reid_plugins import (
     Floats,
     Frame,
     Image,
+    Integers,
     TrackedBox,
     Tracker,
     box_pixels,
@@ -152,8 +153,6 @@ class KalmanTracker(Tracker):
         return time - track.seen > (patience if track.id else _LOST_UNCONFIRMED)
 
     def _associate(self, time: float, picture: Image, found: Detections) -> None:
-        from scipy.optimize import linear_sum_assignment
-
         boxes, scores = found.boxes, found.scores
         if not len(boxes):
             return
@@ -162,7 +161,7 @@ class KalmanTracker(Tracker):
         hidden, unclaimed = covered.max(axis=1), scores >= _SURE
         if self.tracks:
             gains = (_NEW_TRACK_COST - self._costs(time, found, colours, hidden)).clip(0)
-            for row, column in zip(*linear_sum_assignment(gains, maximize=True), strict=True):
+            for row, column in zip(*_assigned(gains), strict=True):
                 if gains[row, column] > 0:
                     track, unclaimed[column] = self.tracks[row], False
                     track.correct(boxes[column], scores[column], colours[column], hidden[column])
@@ -203,6 +202,16 @@ class KalmanTracker(Tracker):
         looks = _COLOUR_WEIGHT * (unlike - 0.1) * (1 - 0.5 * hidden)
         faint = (found.scores < _SURE) * (2 + 2 * absence[:, None])
         return np.asarray(motion + size + looks + faint + 1.5 * is_new[:, None])
+
+
+def _assigned(gains: Floats) -> tuple[Integers, ...]:
+    """The rows and columns of the pairs that gain the most together."""
+    # Where nobody competes for a box, SciPy is not worth the half second that its import takes.
+    if all(np.count_nonzero(gains, axis).max() < 2 for axis in (0, 1)):
+        return np.nonzero(gains)
+    from scipy.optimize import linear_sum_assignment
+
+    return tuple(linear_sum_assignment(gains, maximize=True))
 
 
 def _evidence_of(score: float) -> float:

@@ -26,6 +26,7 @@ LIFTING_INTERVAL = 0.06
 """Seconds. Fifteen skeletons a second show a stride as well as thirty do."""
 # In metres: how far an outline in colour may miss the one in depth, and the soles' thickness.
 _MISMATCH, _ABOVE_FLOOR = 0.06, 0.03
+_COARSE = 3
 
 
 class RgbdAppearances:
@@ -33,16 +34,25 @@ class RgbdAppearances:
 
     def __init__(self, in_colour: ColourAppearances, annotators: Annotators) -> None:
         self._in_colour, self._annotators = in_colour, annotators
-        self._floors, self._lifted_at = FloorFinder(), -math.inf
+        self._floors, self._is_anyone_there = FloorFinder(), False
+        self._last, self._floor_at = -math.inf, dict[float, Floats | None]()
+
+    def prepare(self, frame: Frame, found: Detections | None) -> None:
+        """Choose the frames to lift, and decode them. It may run ahead, on the detector's thread."""
+        self._is_anyone_there = bool(len(found.boxes)) if found else self._is_anyone_there
+        is_due = frame.depth is not None and frame.time >= self._last + LIFTING_INTERVAL
+        if self._is_anyone_there and is_due and frame.colour:
+            frame.colour()
+            self._last, self._floor_at[frame.time] = frame.time, self._floors.at(frame)
 
     def __call__(
         self, frame: Frame, found: Detections | None, tracks: Sequence[TrackedBox]
     ) -> list[Appearance]:
         # Silhouettes come from depth here, and at one rate.
         people = [replace(each, outline=None) for each in self._in_colour(frame, found, tracks)]
-        if not people or frame.depth is None or frame.time < self._lifted_at + LIFTING_INTERVAL:
+        if frame.time not in self._floor_at:
             return people
-        self._lifted_at, floor = frame.time, self._floors.at(frame)
+        floor = self._floor_at.pop(frame.time)
         return [self._with_depth(each, frame, floor) for each in people]
 
     def _with_depth(self, seen: Appearance, frame: Frame, floor: Floats | None) -> Appearance:
@@ -100,9 +110,11 @@ def _own_pixels(view: DepthView, mask: Mask, floor: Floats | None) -> Mask:
 
 def _local_mean(depth: Floats, mask: Mask, side: int) -> Floats:
     """NaN where the mask has no pixel near."""
-    weights = mask.astype(np.float32)
-    sums, counts = (cv2.blur(each, (side, side)) for each in (depth * weights, weights))
-    return np.asarray(sums / np.where(counts > 1e-3, counts, np.float32("nan")))
+    weights = mask[::_COARSE, ::_COARSE].astype(np.float32)
+    values, size = depth[::_COARSE, ::_COARSE] * weights, (side // _COARSE | 1,) * 2
+    sums, counts = cv2.blur(values, size), cv2.blur(weights, size)
+    means = sums / np.where(counts > 1e-3, counts, np.float32("nan"))
+    return np.asarray(cv2.resize(means, depth.shape[::-1], interpolation=cv2.INTER_NEAREST))
 
 
 def _bounds(mask: Mask) -> tuple[slice, slice]:

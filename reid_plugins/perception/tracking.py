@@ -69,13 +69,15 @@ class Tracking:
         def detect(turn: tuple[Frame, bool]) -> tuple[Frame, Detections | None]:
             frame, is_due = turn
             found = self.detectors.detect(detector, frame) if is_due else None
+            if isinstance(appearances_in, RgbdAppearances):
+                appearances_in.prepare(frame, found)
             return frame, _numbered_from_the_left(found) if found and is_still else found
 
         usable = (each for each in itertools.chain(head, frames) if in_depth or each.colour)
         turns = _scheduled(usable, first.time, 0 if is_still else detector.interval)
-        if is_live or in_depth:
+        if is_live or in_depth or is_still:
             detected: Iterable[tuple[Frame, Detections | None]] = map(detect, turns)
-        elif detector.thread_safe:
+        elif detector.thread_safe and not lifts:
             detected = map_ahead(detect, turns)
         else:
             # One that keeps state takes the frames in turn, but beside decoding and tracking.
