@@ -3,13 +3,13 @@
 import csv
 import functools
 import itertools
-import tempfile
 from dataclasses import replace
-from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy.io import loadmat
 
+import reid_rgbd
 from common import (
     beyond_development,
     dataset,
@@ -20,10 +20,14 @@ from common import (
     with_config,
     with_trials,
 )
-from reid_anthropometry import body, measure, surface
+from reid_anthropometry import body, measure, surface, trackers
+from reid_anthropometry.pose import turn, view_of
 from reid_gait.cue import walk_of
 from reid_plugins import Abstention, Dataset, Observation, Pipeline, Sample, Template, Trial
 from reid_plugins.evaluation.described import DescribedSet
+from reid_plugins.evaluation.open_set import OpenSet, halves
+from reid_plugins.scoring.calibrating import SiteCalibration
+from reid_rgbd.families import KINECT_V1
 
 SKELETONS = {"cues": {"anthropometry": {}, "skeleton-gait": {}}}
 LAST_FITTED = 14
@@ -66,16 +70,17 @@ def kgbd() -> None:
             )
         )
         if heights.get(samples[index].person):
-            errors.append(
-                measure(whole)["height"].value - float(heights[samples[index].person])
-            )
+            found = measure(whole)["height"]
+            errors.append((found.value - float(heights[samples[index].person]), found.error))
     short = describe(Dataset(clips, [Trial([], range(len(clips)))], ""), SKELETONS).probes
     probes = dict(described.probes) | {index: short[at] for at, index in enumerate(trial.probes)}
     _row("2-second probes", figures(DescribedSet(described.pipeline, described.dataset, probes)))
+    misses, stated = np.transpose(errors)
     show(
-        "height against the stated one, cm",
-        median_error=100 * np.median(np.abs(errors)),
-        bias=100 * np.median(errors),
+        "height: within the stated 95% interval; cm",
+        np.mean(abs(misses) < 1.96 * stated),
+        median_error=100 * np.median(abs(misses)),
+        bias=100 * np.median(misses),
     )
 
 
@@ -88,23 +93,60 @@ def ucalgary_walks() -> list[Sample]:
     ]
 
 
-@functools.cache
-def described_ucalgary() -> DescribedSet:
-    samples = ucalgary_walks()
+def each_walk_in_turn(samples: list[Sample], count: int) -> list[Trial]:
     own = [
         [i for i, _ in g] for _, g in itertools.groupby(enumerate(samples), lambda e: e[1].person)
     ]
-    trials = [
-        Trial([each[k] for each in own], [i for each in own for i in each if i != each[k]])
-        for k in range(4)
-    ]
-    return describe(Dataset(samples, trials, ""), SKELETONS)
+    enrolled = ([each[k % len(each)] for each in own] for k in range(count))
+    return [Trial(each, sorted(set(range(len(samples))) - set(each))) for each in enrolled]
+
+
+@functools.cache
+def described_ucalgary() -> DescribedSet:
+    samples = ucalgary_walks()
+    return describe(Dataset(samples, each_walk_in_turn(samples, 4), ""), SKELETONS)
 
 
 def ucalgary() -> None:
     """rank-1 of anthropometry / skeleton-gait / fused, with each of four walks enrolled in turn"""
     _row("27 people", figures(described_ucalgary()))
     _row("the 14 on whom nothing was fitted", figures(beyond_development(described_ucalgary())))
+
+
+def ablation() -> None:
+    """UCalgary's first 13, with no shipped statistics: rank-1 of anthropometry"""
+    samples = [each for each in ucalgary_walks() if int(each.person) <= LAST_FITTED]
+    labelled = Dataset(samples, each_walk_in_turn(samples, 6), "")
+    generic = {"cues": {"anthropometry": {"statistics": "generic"}}}
+    own = trackers.tracker_of("kinect-v2")
+    anywhere, any_range = {"field_of_view": (179, 179)}, {"reach": (0, 0.1, 90, 99)}
+    for label, changes in (
+        ("all weights", {}),
+        ("without the range's", any_range),
+        ("without the edge's", anywhere),
+        ("without either", any_range | anywhere),
+    ):
+        with patch.dict(trackers._TRACKERS, {"kinect-v2": replace(own, **changes)}):
+            show(label, figures(describe(labelled, generic))["rank1"])
+
+
+def other_views() -> None:
+    """UTKinect, enrolled from the front and probed from the side on the other take"""
+    samples = []
+    for file in sorted(find("utkinect").glob("joints_s*.txt")):
+        numbers, first = np.unique((rows := np.loadtxt(file))[:, 0], return_index=True)
+        whole = rows[first, 1:].reshape(len(first), -1, 3)
+        is_front = view_of(turn(reid_rgbd.skeleton(whole, KINECT_V1.sdk_names))) == 0
+        for own in (is_front, ~is_front):
+            part = reid_rgbd.skeleton(whole[own], KINECT_V1.sdk_names, times=numbers[own] / 30)
+            samples.append(Sample(part, file.name[8:10]))
+    trials = [
+        Trial(range(a, len(samples), 4), range(b, len(samples), 4)) for a, b in ((0, 3), (2, 1))
+    ]
+    described = describe(Dataset(samples, trials, ""), SKELETONS)
+    found = OpenSet(described, halves(described), SiteCalibration()).summary()
+    shares = (found[key]["share"] for key in ("enrolled_called_unknown", "strangers_named"))
+    show("rank-1 / enrolled called unknown / strangers named", figures(described)["rank1"], *shares)
 
 
 def pavis() -> None:
@@ -193,4 +235,4 @@ def weizmann() -> None:
     )
 
 
-PARTS = kgbd, ucalgary, pavis, utd_mhad, casia_b, colour_gait, weizmann
+PARTS = kgbd, ucalgary, ablation, other_views, pavis, utd_mhad, casia_b, colour_gait, weizmann

@@ -47,7 +47,7 @@ def unseen_sites() -> None:
 
 
 def skeletons() -> None:
-    """both skeleton cues; half the people enrolled with one walk, and all their other walks probed"""
+    """both skeleton cues; half the people enrolled with one walk, and all other walks probed"""
     _report("kgbd", described_kgbd())
     _report("ucalgary", described_ucalgary())
     _report("ucalgary, the 14 on whom nothing was fitted", beyond_development(described_ucalgary()))
@@ -250,4 +250,12 @@ def after_calibrating() -> None:
             show(f"{name}, {label}", rank1, *shares)
 
 
-PARTS = unseen_sites, skeletons, ablation, small_galleries, large_gallery, virtual_people, after_calibrating
+PARTS = (
+    unseen_sites,
+    skeletons,
+    ablation,
+    small_galleries,
+    large_gallery,
+    virtual_people,
+    after_calibrating,
+)

@@ -37,7 +37,7 @@ from reid_plugins.training.fine_tuning import split_people
 PLUGINS = Path(__file__).parents[1] / "plugins"
 # The share of true matches that a cue sees at all. These sets hold none of the changed clothes,
 # swapped tracks and steep views that sites do, so it is set by hand.
-RELIABILITY = {"reid_clothing": 0.95, "reid_gait": 0.8, "anthropometry": 0.9, "skeleton-gait": 0.5}
+RELIABILITY = {"reid_clothing": 0.95, "reid_gait": 0.8, "skeleton-gait": 0.7}
 # The share of the evidence that is kept, where it was measured on the cue's own training people or
 # in one studio. That of the skeleton cues holds 1% of strangers on UCalgary's first 13 people.
 SHARES = {
@@ -61,7 +61,7 @@ def calibrate(plugin: str, described, trials=None, one_camera=0.0, **fixed) -> N
     entries = json.loads(file.read_text())
     for cue in described.pipeline.cues:
         found = learn_cue(cue, described, trials, SiteCalibration()).model_dump(exclude={"tail"})
-        found |= {"reliability": RELIABILITY.get(plugin, RELIABILITY.get(cue.name, 0.97))}
+        found |= {"reliability": RELIABILITY.get(plugin) or RELIABILITY.get(cue.name, 0.97)}
         share = SHARES.get((plugin, cue.name), 1)
         found["separation"] *= share
         found["terms"]["same_camera"] += one_camera

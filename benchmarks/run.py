@@ -13,6 +13,7 @@ GROUPS = (
     "faces",
     "pictures",
     "bodies",
+    "depth",
     "decisions",
     "video",
     "identities",

@@ -12,8 +12,9 @@ from .pose import VIEWS, turn, view_of, with_true_sides
 from .skeletal import IN_EACH_VIEW, OVER_THE_FLOOR, skeletal_measures
 
 NAMES = (*IN_EACH_VIEW * len(VIEWS), *OVER_THE_FLOOR, *surface.NAMES)
-VIEW_OF = np.minimum(np.arange(len(NAMES)) // len(IN_EACH_VIEW), len(VIEWS))
-"""For each of NAMES, its index in VIEWS; one past them if it is the same from any side."""
+VIEW_OF = np.arange(len(NAMES)) // len(IN_EACH_VIEW)
+"""For each of NAMES, its index in VIEWS; -1 if it is the same from any side."""
+VIEW_OF[len(VIEWS) <= VIEW_OF] = -1
 _JOINT_NOISE, _SURFACE_NOISE = 0.012, 0.012
 _RARE_VIEW = 0.1
 
@@ -40,7 +41,7 @@ def body_measures(
         values, weights = skeletal_measures(skeleton, observation.floor)
         columns = [(*IN_EACH_VIEW, *OVER_THE_FLOOR).index(n) for n in NAMES[: -len(surface.NAMES)]]
         views = VIEW_OF[: len(columns)]
-        is_in_view = (view_of(turn(skeleton))[:, None] == views) | (views == len(VIEWS))
+        is_in_view = (view_of(turn(skeleton))[:, None] == views) | (views < 0)
         result[:, : len(columns)] = aggregate(
             np.where(is_in_view, values[:, columns], np.nan),
             skeleton.times,

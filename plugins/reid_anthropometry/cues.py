@@ -38,7 +38,8 @@ _SIZES = ("ankles to head", "left thigh", *skeletal.OVER_THE_FLOOR, *surface.NAM
 
 class MeasureOptions(Options):
     statistics: Literal["shipped", "generic"] = Field(
-        "shipped", description="shipped (from Kinect v1 and v2 walkers), or generic (from no data set)"
+        "shipped",
+        description="shipped (from Kinect v1 and v2 walkers), or generic (from no data set)",
     )
 
 
@@ -65,6 +66,9 @@ class _Measures(Cue):
     name: ClassVar[str]
     names: ClassVar[tuple[str, ...]]
     generic: ClassVar[Callable[[str | None], Population]]
+    view_of: ClassVar[Integers]
+    view_offsets: ClassVar[Callable[[], Floats]]
+    """The covariance of what seeing someone from another side does to the measures."""
     familyless: ClassVar[tuple[str, ...]] = ()
     """The measures that owe nothing to a tracker's joints."""
 
@@ -110,7 +114,9 @@ class _Measures(Cue):
     def _priors(self, code: int) -> list[Population]:
         """The shipped statistics of a family, if there are any, and the generic ones."""
         family = next((each for each in FAMILIES if _code_of(each) == code), None)
-        shipped = priors.shipped(self.name, family) if self.options.statistics == "shipped" else None
+        shipped = (
+            priors.shipped(self.name, family) if self.options.statistics == "shipped" else None
+        )
         return [*filter(None, [shipped]), type(self).generic(family)]
 
     def _learned(self, code: int, values: Floats, errors: Floats, people: Integers) -> Population:
@@ -130,9 +136,12 @@ class _Measures(Cue):
             prior = prior.steadied(values, people)
         return prior.refitted(values, errors, people)
 
-    def _unlearned(self, values: Floats) -> Floats | float:
-        """The covariance of offsets that these people's measures cannot show."""
-        return 0
+    def _unlearned(self, values: Floats) -> Floats:
+        """What is left unknown of each view's offset from the view that these people show most."""
+        seen, views = np.isfinite(values), range(self.view_of.max() + 1)
+        people = np.array([seen[:, self.view_of == view].any(axis=1).sum() for view in views])
+        left = 1 / (1 + people) - 1 / (1 + people.max())
+        return np.asarray(type(self).view_offsets() * left[self.view_of])
 
     def _traits_of(self, templates: Templates, own: int, family: int, is_whole: bool) -> Traits:
         cache = self._traits.setdefault(templates, {})
@@ -150,6 +159,7 @@ class _Measures(Cue):
 class Anthropometry(_Measures):
     needs, uses = ("skeleton or depths",), ("skeleton",)
     name, names, generic = "anthropometry", body.NAMES, priors.generic_body
+    view_of, view_offsets = body.VIEW_OF, priors.body_view_offsets
     familyless = tuple(name for name in surface.NAMES if name not in surface.GEODESICS)
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
@@ -167,9 +177,6 @@ class Anthropometry(_Measures):
             )
         return results
 
-    def _unlearned(self, values: Floats) -> Floats:
-        return priors.unlearned_views(values)
-
     def draw(self, observation: Observation) -> Image | None:
         from .drawing import draw_body
 
@@ -179,6 +186,7 @@ class Anthropometry(_Measures):
 class SkeletonGait(_Measures):
     needs = ("skeleton",)
     name, names, generic = "skeleton-gait", walking.NAMES, priors.generic_walk
+    view_of, view_offsets = walking.VIEW_OF, priors.walk_view_offsets
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
         results: list[Template | Abstention] = []

@@ -39,11 +39,13 @@ class Population:
     """The variance that a usual measure's own error adds; infinite for one that is rarely there."""
 
     def likelihood(self, values: Floats, errors: Floats) -> float:
-        """The log-likelihood of these templates, up to a constant, with tails as of a Student's t."""
+        """The log-likelihood of these templates, up to a constant, under a Student's t."""
         total = 0.0
         for own, error in zip(values - self.mean, errors, strict=True):
             seen = np.isfinite(own)
-            covariance = (self.between + self.within)[np.ix_(seen, seen)] + np.diag(error[seen] ** 2)
+            covariance = (self.between + self.within)[np.ix_(seen, seen)] + np.diag(
+                error[seen] ** 2
+            )
             root = np.linalg.cholesky(covariance)
             distance = (np.linalg.solve(root, own[seen]) ** 2).sum()
             total -= np.log(np.diag(root)).sum()

@@ -14,7 +14,8 @@ STANDING = 0.95
 """The least `straightness` of someone who stands or walks."""
 ERECT = 0.94
 """The least cosine between an erect trunk and the vertical."""
-_TURNED = 0.34
+TURNED = 0.34
+"""The sine of the turn from which a view is a side view."""
 
 
 def mean_of(*vectors: Floats) -> Floats:
@@ -42,12 +43,12 @@ def turn(skeleton: Skeleton) -> Floats:
 def view_of(turns: Floats) -> np.ndarray:
     """Indices into VIEWS."""
     return np.select(
-        [np.sin(turns) < -_TURNED, np.sin(turns) > _TURNED, np.cos(turns) < 0], [1, 2, 3]
+        [np.sin(turns) < -TURNED, np.sin(turns) > TURNED, np.cos(turns) < 0], [1, 2, 3]
     )
 
 
 def up_of(skeleton: Skeleton, floor: Floats | None) -> Floats:
-    """The floor's normal; without a floor, from the feet to the shoulders where they are far apart."""
+    """The floor's normal; or else from the feet to the shoulders, in the most upright frames."""
     if floor is not None:
         return floor[:3]
     top = mean_of(*both(skeleton, "shoulder"))
@@ -67,7 +68,9 @@ def straightness(skeleton: Skeleton, up: Floats) -> Floats:
     hips, shoulders = (mean_of(*both(skeleton, joint)) for joint in ("hip", "shoulder"))
     trunk = np.linalg.norm([skeleton["head"] - shoulders, shoulders - hips], axis=2).sum(axis=0)
     shares = []
-    for hip, knee, ankle in zip(*(both(skeleton, j) for j in ("hip", "knee", "ankle")), strict=True):
+    for hip, knee, ankle in zip(
+        *(both(skeleton, j) for j in ("hip", "knee", "ankle")), strict=True
+    ):
         leg = np.linalg.norm([hip - knee, knee - ankle], axis=2).sum(axis=0)
         shares.append((skeleton["head"] - ankle) @ up / (trunk + leg).clip(1e-6))
     return np.asarray(np.fmax(*shares))

@@ -9,7 +9,6 @@ from reid_plugins import Floats, Skeleton
 
 from . import body, walking
 from .population import Population
-from .pose import VIEWS
 from .skeletal import IN_EACH_VIEW, OVER_THE_FLOOR, RATIO, skeletal_measures
 from .trackers import tracker_of
 
@@ -41,6 +40,8 @@ _JOINT, _JOINT_BY_VIEW, _JOINT_BY_WALK = 0.01, 0.012, 0.004
 _MEASURE, _FLOOR, _SYMMETRY = 0.002, 0.012, 0.95
 # The share of a view's offset that differs from one person, or from one walk, to the next.
 _PERSONAL, _UNSTEADY = 0.1, 0.2
+_ANGLE = 0.035
+"""The deviation between people of a term of a limb's swing, in radians."""
 
 
 @functools.cache
@@ -62,7 +63,7 @@ def _model_body() -> tuple[Floats, Floats, Floats]:
     slopes = ((values[:, 1:] - values[:, :1]) / step).reshape(len(values), -1, 3)
     central, lefts, rights = np.split(slopes, [len(_CENTRAL), -len(_SIDED)], axis=1)
     mirrored = np.hstack([central, rights, lefts]) * (-1, 1, 1)
-    return values[:, 0], *(each.reshape(len(values), -1) for each in (slopes, mirrored))
+    return values[:, 0], slopes.reshape(len(values), -1), mirrored.reshape(len(values), -1)
 
 
 def _covariance(size: float, joint: float, symmetry: float = 0) -> Floats:
@@ -72,44 +73,45 @@ def _covariance(size: float, joint: float, symmetry: float = 0) -> Floats:
     """
     mean, slopes, mirrored = _model_body()
     lengths = np.where(np.array(body.NAMES) == RATIO, 0, mean)
-    return size**2 * np.outer(lengths, lengths) + joint**2 * slopes @ (slopes + symmetry * mirrored).T
+    joints = slopes @ (slopes + symmetry * mirrored).T
+    return np.asarray(size**2 * np.outer(lengths, lengths) + joint**2 * joints)
 
 
 @functools.cache
-def _view_offsets() -> Floats:
+def body_view_offsets() -> Floats:
     """A tracker puts the joints elsewhere when it sees a body from another side."""
-    is_by_view = (body.VIEW_OF[:, None] == body.VIEW_OF) & (body.VIEW_OF < len(VIEWS))
+    is_by_view = (body.VIEW_OF[:, None] == body.VIEW_OF) & (body.VIEW_OF >= 0)
     own = np.eye(len(body.NAMES)) * (2 * _MEASURE) ** 2
     return np.asarray(is_by_view * (_covariance(_SIZE_BY_VIEW, _JOINT_BY_VIEW) + own))
-
-
-def unlearned_views(values: Floats) -> Floats:
-    """What is left unknown of each view's offset from the view that these people show most."""
-    seen = np.isfinite(values)
-    people = np.array([seen[:, body.VIEW_OF == n].any(axis=1).sum() for n in range(len(VIEWS) + 1)])
-    left = 1 / (1 + people) - 1 / (1 + people[:-1].max())
-    return np.asarray(_view_offsets() * left.clip(0)[body.VIEW_OF])
 
 
 def generic_body(family: str | None) -> Population:
     """People differ in size, and in where each joint lies. Trackers misplace the joints."""
     names, noise = np.array(body.NAMES), tracker_of(family).noise
     own = np.array([_SURFACE.get(n, (0, 0, _MEASURE, noise * _MEASURE))[2:] for n in names], float)
-    between = _covariance(_SIZE, _JOINT, _SYMMETRY) + _PERSONAL * _view_offsets()
+    between = _covariance(_SIZE, _JOINT, _SYMMETRY) + _PERSONAL * body_view_offsets()
     same_view = body.VIEW_OF[:, None] == body.VIEW_OF
-    within = _covariance(_SIZE_BY_WALK, 0) + _covariance(0, noise * _JOINT_BY_WALK) * (1 + same_view) / 2
+    within = (
+        _covariance(_SIZE_BY_WALK, 0) + _covariance(0, noise * _JOINT_BY_WALK) * (1 + same_view) / 2
+    )
     # A side view is anything from a slight turn to a profile.
-    within += _UNSTEADY * _view_offsets() * np.isin(body.VIEW_OF, (1, 2))
+    within += _UNSTEADY * body_view_offsets() * np.isin(body.VIEW_OF, (1, 2))
     # A floor found a little too high lowers all that is measured from it.
     within += np.outer(*[_FLOOR * np.isin(names, (*OVER_THE_FLOOR, "height"))] * 2)
     between, within = between + np.diag(own[:, 0] ** 2), within + np.diag(own[:, 1] ** 2)
     return Population(_model_body()[0], between, within, np.full(len(names), 0.005**2))
 
 
+def walk_view_offsets() -> Floats:
+    return np.diag(np.where(walking.VIEW_OF >= 0, (1.5 * _ANGLE) ** 2, 0))
+
+
 def generic_walk(family: str | None) -> Population:
-    mean, spread = np.zeros(len(walking.NAMES)), np.full(len(walking.NAMES), 0.035)
+    names = np.array(walking.NAMES)
+    mean, spread = np.zeros(len(names)), np.full(len(names), _ANGLE)
     mean[:2], spread[:2] = (1.8, 1.15), (0.13, 0.11)
-    return Population(mean, np.diag(spread**2), np.diag((0.7 * spread) ** 2), (spread / 3) ** 2)
+    between = np.outer(spread, spread) * ((names[:, None] == names) + np.eye(len(names))) / 2
+    return Population(mean, between, np.diag((0.7 * spread) ** 2), (spread / 3) ** 2)
 
 
 @functools.cache

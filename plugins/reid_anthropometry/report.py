@@ -70,7 +70,9 @@ def measures(observation: Observation) -> Measures:
         errors = np.hypot(walk[1], np.sqrt(noise * np.diag(priors.generic_walk(None).within)))
         found |= {walking.NAMES[n]: Measure(float(walk[0][n]), float(errors[n])) for n in (0, 1)}
     else:
-        abstained["gait"] = walk.reason if isinstance(walk, Abstention) else "the input has no skeleton"
+        abstained["gait"] = (
+            walk.reason if isinstance(walk, Abstention) else "the input has no skeleton"
+        )
     return Measures(dict(sorted(found.items(), key=lambda item: item[0] != "height")), abstained)
 
 
@@ -78,7 +80,9 @@ def _joined(values: Floats, errors: Floats, skeleton: Skeleton | None) -> dict[s
     """Each measure over its views, with the error that all frames of one walk share."""
     shared = np.diag(priors.generic_body(skeleton.family if skeleton else None).within)
     if skeleton and scales_one_model(skeleton):
-        is_bone = [not (name.startswith(("floor", "ankles")) or name in surface.NAMES) for name in NAMES]
+        is_bone = [
+            not (name.startswith(("floor", "ankles")) or name in surface.NAMES) for name in NAMES
+        ]
         shared = shared + (_MODEL_PROPORTIONS * values * is_bone) ** 2
     found = {}
     for name in dict.fromkeys(NAMES):

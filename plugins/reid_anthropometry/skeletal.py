@@ -42,7 +42,11 @@ OVER_THE_FLOOR = ("floor to head", "floor to neck", "floor to shoulders", "floor
 
 def skeletal_measures(skeleton: Skeleton, floor: Floats | None) -> tuple[Floats, Floats]:
     """Frames × (IN_EACH_VIEW and OVER_THE_FLOOR), NaN where not valid; and their weights."""
-    up, neck, seen = up_of(skeleton, floor), tracker_of(skeleton.family).neck, joint_weights(skeleton)
+    up, neck, seen = (
+        up_of(skeleton, floor),
+        tracker_of(skeleton.family).neck,
+        joint_weights(skeleton),
+    )
     straight = straightness(skeleton, up)
     standing = np.where(straight >= STANDING, 1, np.nan)
     hips, shoulders = (mean_of(*both(skeleton, joint)) for joint in ("hip", "shoulder"))
@@ -66,7 +70,9 @@ def skeletal_measures(skeleton: Skeleton, floor: Floats | None) -> tuple[Floats,
         point = shoulders if top == "shoulder_left" else skeleton[top]
         values[name], joints[name] = (point @ up + offset) * standing, (top,)
     unseen = np.zeros(len(skeleton))
-    weights = [np.min([seen.get(joint, unseen) for joint in own], axis=0) for own in joints.values()]
+    weights = [
+        np.min([seen.get(joint, unseen) for joint in own], axis=0) for own in joints.values()
+    ]
     # Trackers learned mostly from people who stand, and misplace the joints of those who do not.
     posed = np.interp(np.nan_to_num(straight, nan=1), (0.9, 0.975), (0.1, 1))
     return np.column_stack(list(values.values())), np.column_stack(weights) * posed[:, None]

@@ -35,7 +35,7 @@ def stature(
     bulk = _without_thin_parts(is_known, _HEAD_RADIUS / pixel)
     if bulk.sum() < 20 or (view.origin[1] == 0 and bulk[0].any()):
         return NO_CROWN
-    if not is_floor and view.window[0].stop >= view.lens.height:
+    if not is_floor and view.window[0].stop == view.lens.height and is_known[-1].any():
         return NO_FEET
     # The crown is about as far behind the highest point in view as a pixel is above it.
     height = float(np.sort(heights[bulk])[-3] + pixel / 2)

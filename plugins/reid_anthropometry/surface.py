@@ -55,7 +55,8 @@ def measure_surface(view: DepthView, pose: Skeleton | None, floor: Floats | None
     surface.stature = stature(view, surface.points, np.append(up, ground), pose, floor is not None)
     if isinstance(surface.stature, Measure):
         surface.values["height"] = height = surface.stature.value
-        if view.origin[0] > 0 and view.window[1].stop < view.lens.width:
+        columns = view.origin[0] + np.flatnonzero(view.depth.any(axis=0))
+        if columns[0] > 0 and columns[-1] < view.lens.width - 1:
             surface.values |= _widths(points, (points @ up + ground) / height, up, facing)
     return surface
 

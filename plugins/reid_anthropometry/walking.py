@@ -6,7 +6,7 @@ import numpy as np
 from reid_plugins import Abstention, Floats, Skeleton, unit_rows
 
 from .pooling import aggregate
-from .pose import both, leftwards, mean_of, straightness, turn, up_of
+from .pose import TURNED, both, leftwards, mean_of, straightness, turn, up_of
 
 _RATE, _PHASES = 30, 16
 _SLOWEST, _FASTEST = 0.5, 1.6
@@ -19,13 +19,14 @@ _LIMBS = {
 }
 _TERMS = ("mean", "cos 1", "sin 1", "cos 2", "sin 2")
 _PARTS = [f"{side} {part}" for side in ("left", "right") for part in (*_LIMBS, "trunk", "head")]
-NAMES = (
-    "cadence",
-    "stride",
+_ANGLES = (
     *(f"{part} swing, {term}" for term in _TERMS for part in _PARTS),
     *(f"{part} splay, {term}" for term in _TERMS[:3] for part in _PARTS),
 )
+NAMES = ("cadence", "stride", *_ANGLES, *_ANGLES)
 """Steps a second; metres; then the Fourier terms of each part's angles, in radians."""
+VIEW_OF = np.repeat([-1, 0, 1], [2, len(_ANGLES), len(_ANGLES)])
+"""Whether each is seen along the walk or from the side, where a tracker errs otherwise; or -1."""
 
 
 def walking_measures(
@@ -57,7 +58,7 @@ def walking_measures(
         return Abstention("not walking: the feet show no whole, regular stride")
 
     def cycles(signal: Floats) -> Floats:
-        return np.interp(rows, np.arange(len(signal)), signal)
+        return np.asarray(np.interp(rows, np.arange(len(signal)), signal))
 
     shoulders = mean_of(*both(walk, "shoulder"))
     central = [mean_of(*both(walk, "hip")) - shoulders, shoulders - walk["head"]]
@@ -75,16 +76,15 @@ def walking_measures(
     angles = np.concatenate(terms).transpose(2, 0, 1)
     # The far side is guessed more than seen.
     nearer = cycles(np.sin(turn(walk))).mean(axis=1)
-    angles[nearer > 0.34, :, : len(_PARTS) // 2] = np.nan
-    angles[nearer < -0.34, :, len(_PARTS) // 2 :] = np.nan
+    angles[nearer > TURNED, :, : len(_PARTS) // 2] = np.nan
+    angles[nearer < -TURNED, :, len(_PARTS) // 2 :] = np.nan
     seconds = (rows.max(axis=1) - rows.min(axis=1)) * _PHASES / (_PHASES - 1) / _RATE
-    values = np.column_stack(
-        [2 / seconds, np.ptp(cycles(lead), axis=1), angles.reshape(len(rows), -1)]
-    )
+    angles, view = angles.reshape(len(rows), -1), int(np.median(abs(nearer)) > TURNED)
+    values = np.column_stack([2 / seconds, np.ptp(cycles(lead), axis=1), angles, angles])
+    values[:, np.flatnonzero(1 - view == VIEW_OF)] = np.nan
     # Windows overlap; counted in strides, four of them make one independent frame.
-    return aggregate(
-        values, np.arange(len(rows)) / 16, np.r_[0.06, 0.05, [0.025] * (len(NAMES) - 2)]
-    )
+    noise = np.r_[0.06, 0.05, [0.025] * (len(NAMES) - 2)]
+    return aggregate(values, np.arange(len(rows)) / 16, noise)
 
 
 def _evenly_timed(skeleton: Skeleton) -> tuple[Skeleton, np.ndarray]:
@@ -137,7 +137,8 @@ def _smoothed(values: Floats, seconds: float, border: int = cv2.BORDER_REFLECT) 
     """By a Gaussian along the first axis."""
     rows, sigma = values.reshape(len(values), -1).astype(np.float64), seconds * _RATE
     size = 1, 2 * round(4 * sigma) + 1
-    return cv2.GaussianBlur(rows, size, sigma, sigmaY=sigma, borderType=border).reshape(values.shape)
+    smooth = cv2.GaussianBlur(rows, size, sigma, sigmaY=sigma, borderType=border)
+    return np.asarray(smooth, np.float64).reshape(values.shape)
 
 
 def _fourier(cycles: Floats) -> Floats:

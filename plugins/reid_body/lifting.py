@@ -91,7 +91,7 @@ def lifted(landmarks: Landmarks, view: DepthView, up: Floats) -> Floats:
 
 
 def _put_far_side_behind(joints: dict[str, Floats], landmarks: Landmarks) -> set[str]:
-    """In profile, the near shoulder and hip hide the far ones. Gives the joints that are guessed."""
+    """In profile, the near shoulder and hip hide the far ones. Gives the guessed joints."""
     across = np.linalg.norm(joints["shoulder_left"] - joints["shoulder_right"])
     ears = [landmarks[name][0] for name in ("ear_left", "ear_right") if name in landmarks]
     if across > _IN_PROFILE * _BREADTHS["shoulder"] or not ears or "nose" not in landmarks:

@@ -72,19 +72,23 @@ class Rgbd:
             raise InputError("the times must rise from frame to frame")
         floor = None if self.floor is None else unit_plane(np.asarray(self.floor))
         for number, (depth, time) in enumerate(zip(depths, times.tolist(), strict=True)):
-            metres = depth if depth.dtype.kind == "f" else depth * (depth < 65535) / np.float32(1000)
+            metres = (
+                depth if depth.dtype.kind == "f" else depth * (depth < 65535) / np.float32(1000)
+            )
             yield Frame(
                 time=time,
                 number=number + 1,
                 colour=functools.partial(np.asarray, colours[number]) if colours else None,
                 depth=DepthView(metres, rig.depth).depth,
                 rig=rig,
-                bodies=self.skeleton and _bodies_at(self.skeleton, time),
+                bodies=_bodies_at(self.skeleton, time) if self.skeleton else None,
                 floor=floor,
             )
 
 
-def _frames_in(values: Any, name: str, lens: Intrinsics, rest: tuple[int, ...]) -> list[NDArray[Any]]:
+def _frames_in(
+    values: Any, name: str, lens: Intrinsics, rest: tuple[int, ...]
+) -> list[NDArray[Any]]:
     shape = lens.height, lens.width, *rest
     is_one = not len(values) or np.ndim(values[0]) < len(shape)
     frames = [np.asarray(each) for each in ([values] if is_one else values)]

@@ -1,6 +1,7 @@
 """The skeleton: one person's 3D joints over time."""
 
 import copy
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,6 +55,7 @@ class Skeleton:
             if np.shape(self.confidence) != positions.shape[:2]:
                 raise InputError("the confidence of a skeleton must be frames × joints")
             object.__setattr__(self, "confidence", frozen(self.confidence, np.float32))
+        self._check_names()
         self._check_units()
         self._check_upright()
 
@@ -76,6 +78,15 @@ class Skeleton:
         for name in ("positions", "times", "confidence"):
             vars(part)[name] = None if (whole := getattr(self, name)) is None else whole[frames]
         return part
+
+    def _check_names(self) -> None:
+        """No cue would know the joints by an SDK's own names."""
+        named = [j for j in self.joints if re.fullmatch("(?i)left.?shoulder|shoulder.?left", j)]
+        if named and "shoulder_left" not in named:
+            raise InputError(
+                f"'{named[0]}' must be 'shoulder_left', and so on: "
+                "`reid_rgbd.skeleton` converts a tracker's own names and axes"
+            )
 
     def _check_units(self) -> None:
         lengths = np.concatenate([np.linalg.norm(self[a] - self[b], axis=1) for a, b in _LIMBS])

@@ -6,7 +6,6 @@ import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,19 +15,10 @@ from ..io.outputs import replacing
 from ..io.tables import ACTIVE, as_text, csv_writer, read_columns, to_numbers
 from .described import DescribedSet
 from .ranking import OnScores
+from .score_table import ScoreTable
 
 COLUMNS = ("probe", "candidate", "cue", "score")
 _MOST_CELLS = 50_000_000
-
-
-@dataclass(frozen=True)
-class ScoreTable:
-    probes: list[str]
-    candidates: list[str]
-    scores: dict[str, Floats]
-    """For each cue, probes × candidates; NaN where there is none."""
-    truth: dict[str, str]
-    """Who a probe really is, where the files say."""
 
 
 @contextmanager

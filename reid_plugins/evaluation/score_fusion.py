@@ -1,12 +1,13 @@
-"""`fuse`: calibrates and fuses partial scores from files, ours or other systems'."""
+"""`fuse`: calibrates and fuses partial scores, ours or other systems'."""
 
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..contracts.arrays import Floats, Integers, Mask
 from ..contracts.calibrator import Pairs
@@ -26,6 +27,7 @@ from ..scoring.normalising import t_norm
 from ..scoring.result import Match
 from .metrics import rank
 from .score_files import read_scores
+from .score_table import ScoreTable
 from .site_calibration import FEWEST_PEOPLE, sampled
 
 _SILENT = f"adds no evidence: that takes {SMALLEST_COHORT} candidates, or the truth"
@@ -40,17 +42,30 @@ class Fusing:
 
 
 def fuse(
-    paths: Iterable[str | os.PathLike[str]],
+    paths: Iterable[str | os.PathLike[str]] | Mapping[str, ArrayLike],
     config: ConfigSource = None,
     *,
+    probes: Sequence[str] | None = None,
+    candidates: Sequence[str] | None = None,
+    truth: Sequence[str | None] | None = None,
     top: int = 5,
     host: Host | None = None,
 ) -> Fusing:
-    """Fuse the partial scores in CSV files. The result has `matches`, and `figures` with a truth.
+    """Fuse partial scores: in CSV files, or as a matrix of probes × candidates for each cue.
 
-    Where the truth is given, each half of the people is calibrated on the other half.
+    `probes` and `candidates` name the matrices' rows and columns, unless they are data frames, and
+    `truth` says who each probe is. With a truth, each half of the people is calibrated on the other
+    half, and the result has `figures` beside its `matches`.
     """
-    settings, table, host = load_config(config), read_scores(paths), host or Host()
+    if isinstance(paths, Mapping):
+        table = ScoreTable.of_matrices(paths, probes, candidates, truth)
+    else:
+        table = read_scores([paths] if isinstance(paths, str | os.PathLike) else paths)
+    table.check_names()
+    return _fused(table.as_similarities(), load_config(config), top, host or Host())
+
+
+def _fused(table: ScoreTable, settings: Config, top: int, host: Host) -> Fusing:
     rule, names = host.rules.build(settings.fusion.rule), table.candidates
     truth = np.array([table.truth.get(probe, "") for probe in table.probes])
     same = truth[:, None] == np.array(names)

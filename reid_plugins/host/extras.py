@@ -16,7 +16,7 @@ def import_extra(module: str, extra: str, first: str = "") -> Any:
             f"{error.name} is not installed: install {steps}the extra `{extra}` "
             f"(pip install '.[{extra}]' in the reid-plugins folder)"
         ) from None
-    except (ImportError, OSError) as error:
+    except Exception as error:
         raise ConfigError(f"{module} is installed but does not load: {explain(error)}") from None
 
 

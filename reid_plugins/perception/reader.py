@@ -2,6 +2,7 @@
 
 import logging
 import os
+import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -195,7 +196,7 @@ class Reader(Sensors):
         if not (scene := Rgbd.scene_of(given)):
             return given
         found = self._from_rgbd(scene, options)
-        replaced = {"depths", "floor", *(() if scene.colour is None else _PICTURED)}
+        replaced = {"depths", "skeleton", "floor", *(() if scene.colour is None else _PICTURED)}
         taken = (name for name in MODALITIES if name in replaced or not given.has(name))
         return given.with_modalities({name: getattr(found, name) for name in taken})
 
@@ -205,15 +206,28 @@ class Reader(Sensors):
             return found
         # It may have more frames than the depth has, and its clock need not start at zero.
         start = next(source.frames()).time
-        return self._checked(replace(found, skeleton=replace(skeleton, times=skeleton.times - start)))
+        return self._checked(
+            replace(found, skeleton=replace(skeleton, times=skeleton.times - start))
+        )
 
     def _observe(self, source: str, options: ReadOptions) -> Observation:
+        try:
+            return observe_one(self._followed(source, options), options.body)
+        except Exception as error:
+            # Tracebacks would keep the readers alive, and Windows cannot delete an open upload.
+            cause: BaseException | None = error
+            while cause:
+                traceback.clear_frames(cause.__traceback__)
+                cause = cause.__context__
+            raise
+
+    def _followed(self, source: str, options: ReadOptions) -> Iterator[TrackedFrame]:
         frames = self.frames(source, options)
         if self.is_live(source):
             frames = for_seconds(frames, _LIVE_SECONDS)
         if options.most_frames:
             frames = _at_most(frames, options.most_frames)
-        return observe_one(self.follow(source, frames, options), options.body)
+        return self.follow(source, frames, options)
 
     def _read_path(
         self, path: str, options: ReadOptions, skipped: Callable[[InputError], None]

@@ -30,8 +30,7 @@ def registered(frame: Frame, box: Floats) -> tuple[Image, DepthView] | None:
         return frame.colour()[rows, columns], view
     # The mapping is smooth, so it is worked out in the middle of each cell of a coarse grid.
     middles = np.s_[_STEP // 2 :: _STEP, _STEP // 2 :: _STEP]
-    cells = np.s_[: len(depth) // _STEP, : depth.shape[1] // _STEP]
-    rays = rig.depth.rays()[middles][cells]
+    rays = rig.depth.rays()[middles][: len(depth) // _STEP, : depth.shape[1] // _STEP]
     pixels = rig.colour_pixels(rays * _USUAL_DISTANCE)
     is_inside = ((pixels > box[:2]) & (pixels < box[2:])).all(axis=2)
     left, top, width, height = cv2.boundingRect(is_inside.view(np.uint8))

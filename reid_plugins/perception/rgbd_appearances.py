@@ -38,7 +38,7 @@ class RgbdAppearances:
         self._last, self._floor_at = -math.inf, dict[float, Floats | None]()
 
     def prepare(self, frame: Frame, found: Detections | None) -> None:
-        """Choose the frames to lift, and decode them. It may run ahead, on the detector's thread."""
+        """Choose the frames to lift, and decode them. It runs ahead, on the detector's thread."""
         self._is_anyone_there = bool(len(found.boxes)) if found else self._is_anyone_there
         is_due = frame.depth is not None and frame.time >= self._last + LIFTING_INTERVAL
         if self._is_anyone_there and is_due and frame.colour:
@@ -102,10 +102,12 @@ def _own_pixels(view: DepthView, mask: Mask, floor: Floats | None) -> Mask:
     if floor is not None:
         near &= heights_over(floor, view.depth, view.lens.rays()[view.window]) > _ABOVE_FLOOR
     count, labels = cv2.connectedComponents((near & ~at_a_jump(view.depth)).view(np.uint8), None, 4)
-    sizes, within = (np.bincount(each, minlength=count) for each in (labels[near], labels[near & mask]))
+    sizes, within = (
+        np.bincount(each, minlength=count) for each in (labels[near], labels[near & mask])
+    )
     is_own = within > sizes / 2
     is_own[0] = False
-    return np.asarray(is_own.take(labels))
+    return np.asarray(is_own.take(np.asarray(labels, np.int32)))
 
 
 def _local_mean(depth: Floats, mask: Mask, side: int) -> Floats:

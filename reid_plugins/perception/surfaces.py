@@ -7,7 +7,7 @@ from ..contracts.arrays import Floats, Mask
 
 
 def heights_over(floor: Floats, depth: Floats, rays: Floats) -> Floats:
-    """Each pixel's height over the floor. `rays` are those of `Intrinsics.rays` for these pixels."""
+    """Each pixel's height over the floor. `rays` are from `Intrinsics.rays`, for these pixels."""
     return np.asarray(cv2.transform(rays, floor[None, :3]) * depth + np.float32(floor[3]))
 
 

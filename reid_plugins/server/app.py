@@ -1,6 +1,7 @@
 """Assembles the service, and keeps its gallery tidy while it runs."""
 
 import logging
+import mimetypes
 import tempfile
 import threading
 import time
@@ -64,6 +65,9 @@ def create_app(gallery: Gallery, limits: Limits | None = None) -> FastAPI:
     bearer = [Depends(HTTPBearer(auto_error=False))]
     for router in (matching.router, people.router, events.router):
         app.include_router(router, dependencies=bearer)
+    # Windows' registry may call them plain text, and a browser then refuses the page's modules.
+    for suffix, text in {".js": "javascript", ".css": "css", ".html": "html"}.items():
+        mimetypes.add_type(f"text/{text}", suffix)
     app.mount("/static", StaticFiles(directory=_STATIC), "static")
 
     @app.get("/", include_in_schema=False)

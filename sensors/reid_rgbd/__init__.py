@@ -1,6 +1,15 @@
 """Depth cameras and skeleton trackers, live and from files."""
 
+from typing import TYPE_CHECKING
+
+import lazy_loader
+
 from reid_plugins import CommandSpec, SensorSpec, hookimpl
+
+if TYPE_CHECKING:
+    from .arrays import skeleton as skeleton
+else:
+    __getattr__ = lazy_loader.attach(__name__, submod_attrs={"arrays": ["skeleton"]})[0]
 
 _FAMILIES = {
     "kinect-v1": ["v1"],
@@ -18,7 +27,7 @@ def register_sensors() -> list[SensorSpec]:
     return [
         spec("azure-mkv", "azure.mkv:Recording", "Azure Kinect and Femto MKV", ".mkv", ".json"),
         spec("kinect", "azure.live:Device", "a live Azure Kinect", schemes=("kinect",), live=True),
-        spec("ply", "open3d_files:Mesh", "a mesh of one person", ".ply", ".csv"),
+        spec("ply", "mesh:Mesh", "a mesh of one person", ".ply", ".csv"),
         spec("kgbd", "skeleton_text:Kgbd", "Kinect v1 joints as text", ".txt"),
         spec(
             "skeleton-csv",
@@ -31,7 +40,7 @@ def register_sensors() -> list[SensorSpec]:
         spec("utd-mhad", "kinect_v1:UtdMhad", "Kinect v1 depth and joints, in pairs", ".mat"),
         spec("biwi", "kinect_v1:Biwi", "a folder of BIWI RGBD-ID frames", folders=True),
         spec("rgbd-folder", "folder:Folder", "depth and colour images", folders=True),
-        spec("realsense", "open3d_files:Bag", "a RealSense recording", ".bag"),
+        spec("realsense", "realsense:Bag", "a RealSense recording", ".bag"),
     ]
 
 

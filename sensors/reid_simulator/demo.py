@@ -6,7 +6,8 @@ from pathlib import Path
 
 from reid_plugins import Gallery, Run, check_outputs, match_page, write_private
 
-_ENROLLED = (1, 2, 4, 5, 7)
+# About as many as it takes to learn what all the people of a site have in common.
+_ENROLLED = (*range(1, 9), *range(10, 14))
 _HOUR, _WEEK = 3600, 7 * 86400
 # Who comes by, how, and how long after the enrollment.
 _VISITS = (
@@ -27,8 +28,8 @@ def run_demo(run: Run, out: Path) -> None:
         Gallery(Path(folder, "demo.db"), run.config, host=run.host) as gallery,
     ):
         for index in run.track(range(len(_ENROLLED)), "Enrolling"):
-            walks = (f"simulator:people={_ENROLLED[index]}&fps=12&take={take}" for take in (0, 1))
-            gallery.enroll(f"walker-{_ENROLLED[index]}", *walks, camera="entrance", time=began)
+            walk = f"simulator:people={_ENROLLED[index]}&fps=12"
+            gallery.enroll(f"walker-{_ENROLLED[index]}", walk, camera="entrance", time=began)
         seen = []
         for index in run.track(range(len(_VISITS)), "Identifying"):
             person, how, extra, later = _VISITS[index]

@@ -42,6 +42,8 @@ WALK = "describe walk.mp4 --preset classic --detector mot:boxes.txt"
 READERS = {
     "config.yaml": "identify crop.png -g export.db --config config.yaml",
     "walk.csv": "describe walk.csv",
+    "lab/wide.csv": "measure lab/wide.csv",
+    "lab/columns.yaml": "measure lab/wide.csv",
     "kgbd.txt": "measure kgbd.txt",
     "walk.skeleton": "measure walk.skeleton",
     "azure.json": "measure azure.json",
@@ -73,6 +75,12 @@ def write_samples():
     texts = {
         "config.yaml": CONFIG,
         "walk.csv": csv_text(frames=12),
+        "lab/wide.csv": f"n,{','.join(f'{name}_{axis}' for name in joints[0] for axis in 'xyz')}\n"
+        + "".join(
+            f"{n},{','.join(f'{v:.3f}' for v in np.ravel(list(each.values())))}\n"
+            for n, each in enumerate(joints)
+        ),
+        "lab/columns.yaml": "frame: 1\nfps: 30\nunit: m\njoints: {Head: [11, 12, 13], Spine: 5}",
         "kgbd.txt": "".join(
             "{};{:.3f};{:.3f};{:.3f}\n".format(re.sub(r"\B([A-Z])", r"-\1", name), *each[name])
             for each in joints
@@ -94,6 +102,7 @@ def write_samples():
             for cue in ("voice", "iris")
         ),
     }
+    Path("lab").mkdir()
     for name, text in texts.items():
         Path(name).write_text(text)
     save(Path("crop.png"), crop(1, 5))

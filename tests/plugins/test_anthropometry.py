@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from reid_anthropometry.body import measures
+from reid_anthropometry.population import Population, compare_traits
+from reid_anthropometry.report import measures
 from reid_anthropometry.walking import walking_measures
 from reid_plugins import Gallery, Observation, Skeleton, evaluate
 from reid_simulator.scene import Scene, Stage
@@ -86,6 +87,66 @@ def test_two_families_are_not_compared_as_one():
         )
     assert (match.decision, match.candidates[0].cues) == ("undecided", {})
     assert "cannot be compared" in match.abstained["anthropometry"]
+
+
+def as_family(observation, family):
+    return replace(observation, skeleton=replace(observation.skeleton, family=family))
+
+
+@pytest.mark.parametrize("shift", [(0, 0, 4), (3.5, 0, 0)])
+def test_frames_too_far_or_at_the_edge_of_the_picture_hardly_count(shift):
+    skeleton = as_family(walk(1, standing=True, noise=0), "kinect-v2").skeleton
+    positions = skeleton.positions - skeleton["pelvis"][:, None] + (0, 0, 3)
+    # Most of the walk is where the tracker makes everyone a tenth too small.
+    positions[30:] = 0.9 * positions[30:] + shift
+    found = measures(Observation(skeleton=replace(skeleton, positions=positions)))["left thigh"]
+    assert found.value == pytest.approx(Walker.numbered(1).thigh, abs=0.008)
+
+
+def test_a_tracker_that_scales_one_model_is_compared_by_size_alone():
+    """As Microsoft's Azure tracker does: in real recordings, its proportions never vary."""
+    model, rng = walk(1, noise=0).skeleton, np.random.default_rng(0)
+
+    def of_size(size):
+        scales = size * rng.normal(1, 0.008, (len(model), 1, 1))
+        centre = model["pelvis"][:, None]
+        return replace(model, positions=centre + scales * (model.positions - centre))
+
+    with Gallery("g.db", {"cues": {"anthropometry": {}}}) as gallery:
+        gallery.enroll("one", of_size(1))
+        alike, taller = (gallery.identify(of_size(size)) for size in (1.005, 1.12))
+    assert (alike.decision, taller.decision) == ("undecided", "unknown")
+    assert measures(Observation(skeleton=of_size(1)))["left thigh"].error > 0.02
+
+
+def test_a_view_that_the_gallery_has_not_seen_makes_nobody_unknown():
+    def seen(person, heading, shoulders):
+        skeleton = walk(person, heading=heading, take=heading).skeleton
+        positions = skeleton.positions.copy()
+        for side in ("left", "right"):
+            positions[:, skeleton.joints.index(f"shoulder_{side}"), 1] += shoulders
+        return Observation(skeleton=replace(skeleton, positions=positions))
+
+    with Gallery("g.db", {"cues": {"anthropometry": {}}}) as gallery:
+        for person in range(8):
+            gallery.enroll(str(person), seen(person, 0, 0))
+        # From the side, this tracker puts the shoulders two centimetres lower.
+        matches = list(gallery.identify_many(seen(person, 70, 0.02) for person in range(8)))
+    assert sum(each.decision == "unknown" for each in matches) <= 1
+    assert sum(m.candidates[0].identity == str(p) for p, m in enumerate(matches)) >= 6
+
+
+def test_scores_are_the_likelihood_ratios_of_the_two_covariance_model():
+    from scipy.stats import multivariate_normal as normal
+
+    rng = np.random.default_rng(0)
+    between, within = (root @ root.T + np.eye(4) for root in rng.normal(size=(2, 4, 4)))
+    pair, total = rng.normal(size=(2, 4)), between + within
+    joint = normal(cov=np.block([[total, between], [between, total]])).logpdf(pair.ravel())
+    population = Population(np.zeros(4), between, within, np.zeros(4))
+    first, second = (population.traits(each[None], np.zeros((1, 4))) for each in pair)
+    expected = joint - normal(cov=total).logpdf(pair).sum()
+    assert compare_traits(first, second).values[0, 0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_pavis(data):

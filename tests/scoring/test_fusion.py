@@ -11,7 +11,7 @@ from scipy.stats import norm
 from sklearn.metrics import adjusted_rand_score
 
 from helpers import reid_json
-from reid_plugins import Calibration, Config, Host, Pairs, Partials, fuse
+from reid_plugins import Calibration, Config, Host, InputError, Pairs, Partials, fuse
 from reid_plugins.evaluation.score_files import read_scores
 from reid_plugins.scoring import clustering
 from reid_plugins.scoring.calibrating import fit_calibration, freshness, to_evidence
@@ -211,3 +211,59 @@ def test_a_no_break_space_makes_no_second_candidate():
     rows = "probe,candidate,cue,score\nq,Ana B,voice,1\nq,Ana\N{NO-BREAK SPACE}B,shoes,2\n"
     Path("scores.csv").write_text(rows, "utf-8")
     assert read_scores(["scores.csv"]).candidates == ["Ana B"]
+
+
+def two_cues():
+    return {name: cue(20, np.arange(20), 3, seed)[0] for seed, name in enumerate(("iris", "voice"))}
+
+
+def as_rows(matrices, name=lambda cue, probe: f"q{probe}"):
+    rows = (
+        f"{name(cue, a)},p{b},{cue},{score},p{a}\n"
+        for cue, each in matrices.items()
+        for (a, b), score in np.ndenumerate(each)
+    )
+    Path("scores.csv").write_text("probe,candidate,cue,score,truth\n" + "".join(rows))
+    return ["scores.csv"]
+
+
+def test_matrices_fuse_as_their_file_does():
+    probes, people = ([f"{letter}{n}" for n in range(20)] for letter in "qp")
+    assert fuse(two_cues(), probes=probes, candidates=people, truth=people) == fuse(
+        as_rows(two_cues())
+    )
+    assert [each.source for each in fuse(two_cues()).matches[:2]] == ["0", "1"]
+
+
+def test_data_frames_are_lined_up_by_their_names():
+    pandas = pytest.importorskip("pandas")
+    tables = {name: pandas.DataFrame(each) for name, each in two_cues().items()}
+    assert fuse(tables | {"voice": tables["voice"].iloc[::-1, ::-1]}) == fuse(two_cues())
+
+
+def test_a_column_of_distances_is_noticed_where_there_are_labels(caplog):
+    expected = fuse(as_rows(two_cues())).figures
+    assert not caplog.text
+    assert fuse(as_rows(two_cues() | {"voice": -two_cues()["voice"]})).figures == expected
+    assert "'voice' is taken as a distance" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        lambda cue, probe: f"{cue}/{probe}",
+        lambda cue, probe: f"q{probe}" + ".jpg" * (cue == "iris" and probe == 7),
+        lambda cue, probe: f"q{probe:02}" if cue == "iris" else f"Q{probe}",
+    ],
+)
+def test_probe_names_that_do_not_line_up_are_refused(name):
+    with pytest.raises(InputError, match=r"probe names do not line up.*'iris'"):
+        fuse(as_rows(two_cues(), name))
+
+
+def test_a_cue_may_lack_most_probes_but_matrices_must_be_of_one_shape():
+    scores = two_cues()
+    scores["voice"][3:] = np.nan
+    assert "voice" in fuse(scores).matches[9].abstained
+    with pytest.raises(InputError, match="do not line up"):
+        fuse(scores | {"voice": scores["voice"][:3]})

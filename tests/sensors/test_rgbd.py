@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from helpers import reid, reid_json, save
-from reid_anthropometry.body import measures
+from reid_anthropometry.report import measures
 from reid_plugins import Host, InputError, Pipeline, Reader, ReadOptions, read_image
 from reid_simulator.scene import Scene, Stage
 from reid_simulator.walker import Walker
@@ -111,13 +111,6 @@ def test_utd_mhad(data):
     [result] = reid_json("evaluate", "utd-mhad", data("utd_mhad"))
     assert result["queries"] == 8
     assert result["cues"]["anthropometry"]["rank1"] >= 7 / 8
-
-
-def test_a_realsense_bag(data):
-    pytest.importorskip("open3d")
-    frame = next(frames(data("realsense") / "single_depth_color_640x480.bag"))
-    assert frame.depth.shape == frame.colour().shape[:2] == (480, 640)
-    assert 0.2 < np.median(frame.depth[frame.depth > 0]) < 6
 
 
 def test_a_mesh_comes_back_from_ply_whichever_axis_is_up():

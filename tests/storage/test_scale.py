@@ -221,3 +221,21 @@ def test_the_sql_for_a_probe_does_not_grow_with_the_people():
             sqlalchemy.event.listen(gallery._database.backend.engine, "checkout", count_steps)
             assert gallery.identify(scale.sent(gallery, vectors[1])).identity == "p1"
     assert 0 < len(steps[1]) < 1.5 * len(steps[0])
+
+
+@sqlite_only
+def test_an_index_that_windows_will_not_delete_is_emptied(large, location, monkeypatch):
+    assert first(large, 3) == "p3"
+    files, unlink = list(Path().glob("*/*.i8")), Path.unlink
+
+    def refuse_if_mapped(path, **options):
+        if str(path.absolute()) in Path("/proc/self/maps").read_text():
+            raise PermissionError
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", refuse_if_mapped)
+    query("DELETE FROM templates", location)
+    with opened(location) as other:
+        other.forget("p3")
+    assert files
+    assert not any(any(each.read_bytes()) for each in files)

@@ -51,7 +51,7 @@ def test_it_matches_with_no_step_by_hand_and_is_rebuilt_once(old, location, simu
             assert [each.templates for each in gallery.people()] == [dict.fromkeys(CUES, 1)] * 3
             assert_matches(gallery, simulated)
     assert steps == [(3, 3)]
-    assert changed(old, location) == {"clothing", "face"}
+    assert changed(old, location) == {"clothing", "face", "anthropometry", "skeleton-gait"}
 
 
 def test_a_second_opener_waits_and_has_nothing_left_to_do(old, location, caplog):

@@ -3,6 +3,8 @@ import pytest
 
 from reid_plugins import InputError, Pipeline, ReadOptions
 
+DEPTH_ALONE = ReadOptions(detector="depth")
+
 
 def height(observation):
     view, floor = observation.depths[0], observation.floor
@@ -19,7 +21,7 @@ def test_a_saved_walk_gives_the_height_that_its_source_gives(tmp_path):
         times=[frame.time for frame in frames],
         lens=(lens.fx, lens.fy, lens.cx, lens.cy),
     )
-    saved, direct = pipeline.observe(tmp_path / "walk.npz"), pipeline.observe(source)
+    saved, direct = pipeline.observe(tmp_path / "walk.npz"), pipeline.observe(source, DEPTH_ALONE)
     assert height(saved) == pytest.approx(height(direct), abs=0.02)
 
 

@@ -22,7 +22,7 @@ from .scan import CHUNK, Codes, nearest_rows, quantise
 
 # A place with a zero id is free. A negative scale marks a sighting that is no reference.
 _KEY = np.dtype([("written", "<i8"), ("id", "<i4"), ("scale", "<f4")])
-_PRIME = 1_000_003
+_PRIME, _BYTES_AT_ONCE = 1_000_003, 1 << 24
 
 
 class FileIndex:
@@ -126,8 +126,8 @@ class FileIndex:
                 and width == self._kind.size
             ):
                 return keys
-        self._keys_file.unlink(missing_ok=True)
-        self._codes_file.unlink(missing_ok=True)
+        self._codes, self._mapped, self._ids = self._codes[:0].copy(), None, self._ids[:0]
+        _discard(self._codes_file)
         return np.zeros(0, _KEY)
 
     def _map(self) -> None:
@@ -151,8 +151,22 @@ def sweep(connection: sa.Connection, folder: Path) -> None:
             if file.stem in kinds:
                 FileIndex(folder, kinds[file.stem]).reconcile(connection)
             else:
-                file.unlink()
-                file.with_suffix(".keys").unlink(missing_ok=True)
+                _discard(file)
+
+
+def _discard(codes: Path) -> None:
+    """Delete an index. Windows refuses while anyone has it mapped, and it is then emptied."""
+    files = codes, codes.with_suffix(".keys")
+    try:
+        for path in files:
+            path.unlink(missing_ok=True)
+    except PermissionError:
+        for path in files:
+            with _opened(path) as file:
+                for left in range(os.fstat(file.fileno()).st_size, 0, -_BYTES_AT_ONCE):
+                    file.write(bytes(min(left, _BYTES_AT_ONCE)))
+                file.flush()
+                os.fsync(file.fileno())
 
 
 def _stem(kind: TemplateKind) -> str:

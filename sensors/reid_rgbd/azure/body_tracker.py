@@ -1,6 +1,5 @@
 """Microsoft's body tracker, in a process of its own: its binding exits on any error."""
 
-import ctypes.util
 import importlib.util
 import json
 import logging
@@ -13,6 +12,8 @@ import numpy as np
 from reid_plugins import Body
 
 from ..families import AZURE
+from .calibration import calibration_text
+from .sdk import find_library
 
 log = logging.getLogger(__name__)
 WORKER = [sys.executable, "-m", f"{__package__}.body_worker"]
@@ -21,10 +22,11 @@ _FIRST_ANSWER_SECONDS, _ANSWER_SECONDS = 120, 10
 
 
 def missing_for_skeletons() -> str | None:
+    if not find_library("k4abt"):
+        return "install Microsoft's Azure Kinect Body Tracking SDK (k4abt)"
     if not importlib.util.find_spec("pykinect_azure"):
-        return "install the extra `kinect`, which brings pykinect-azure"
-    if sys.platform != "win32" and not ctypes.util.find_library("k4abt"):
-        return "install Microsoft's Azure Kinect Body Tracking SDK (libk4abt)"
+        # Its dependencies would replace the headless OpenCV with one that needs a desktop.
+        return "pip install --no-deps pykinect-azure"
     return None
 
 
@@ -32,7 +34,7 @@ class BodyTracker:
     def __init__(self, calibration: bytes) -> None:
         self._process = subprocess.Popen(WORKER, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._thread = ThreadPoolExecutor(1)
-        self._greeting = json.dumps(calibration.decode()).encode() + b"\n"
+        self._greeting = json.dumps(calibration_text(calibration)).encode() + b"\n"
 
     def __call__(self, microseconds: int, depth: np.ndarray, ir: np.ndarray) -> list[Body] | None:
         """None once the tracker has failed; people are then found in the depth image alone."""

@@ -5,6 +5,8 @@ import json
 import os
 import sys
 
+from .sdk import find_library
+
 _WIDTH, _HEIGHT = 640, 576
 
 
@@ -16,7 +18,9 @@ def main() -> None:
     from pykinect_azure.k4a import _k4a as k4a
 
     requests = sys.stdin.buffer
-    sdk.initialize_libraries(track_body=True)
+    # Left to itself, the binding looks only where Microsoft's installers put these.
+    sdk.pykinect.init_k4a(find_library("k4a"))
+    sdk.pykinect.init_k4abt(find_library("k4abt"))
     raw, calibration = json.loads(requests.readline()).encode() + b"\0", k4a.k4a_calibration_t()
     modes = sdk.K4A_DEPTH_MODE_NFOV_UNBINNED, sdk.K4A_COLOR_RESOLUTION_720P
     k4a.VERIFY(k4a.k4a_calibration_get_from_raw(raw, len(raw), *modes, calibration), "calibration")

@@ -31,11 +31,17 @@ class Calibration:
         return np.asarray(acceleration @ self.depth_to_accelerometer / strength)
 
 
+def calibration_text(raw: bytes) -> str:
+    """The JSON alone: a Femto has stray bytes after it."""
+    text = raw.decode("latin-1")
+    return text[: json.JSONDecoder().raw_decode(text, text.find("{"))[1]]
+
+
 def parse_calibration(raw: bytes, depth: Size, colour: Size | None) -> Calibration:
     if depth not in _DEPTH_MODES:
         raise InputError(f"no depth mode of an Azure Kinect is {depth[0]} × {depth[1]}")
     try:
-        about = json.loads(raw.rstrip(b"\0"))["CalibrationInformation"]
+        about = json.loads(calibration_text(raw))["CalibrationInformation"]
         cameras = {c["Purpose"].rpartition("Purpose")[2]: c for c in about["Cameras"]}
         side, left, top = _DEPTH_MODES[depth]
         rig = Rig(_lens(cameras["Depth"], depth, (side, side), (left, top)))

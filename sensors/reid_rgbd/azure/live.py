@@ -16,22 +16,20 @@ from ..families import AZURE
 from .body_tracker import BodyTracker, missing_for_skeletons
 from .calibration import parse_calibration
 from .colour import decode_colour
+from .sdk import SENSOR_SDK, no_device_advice
 
 log = logging.getLogger(__name__)
 _DEPTH_SIZE, _COLOUR_SIZE = (640, 576), (1280, 720)
 _TIMEOUT_MS, _RECONNECTS, _LONGEST_PAUSE = 2000, 20, 5.0
-_SDK = "Microsoft's Azure Kinect Sensor SDK 1.4 (libk4a), or Orbbec's K4A wrapper"
 
 
 class Device(Sensor):
     def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
-        k4a = import_extra("pyk4a", "kinect", _SDK)
+        k4a = import_extra("pyk4a", "kinect", SENSOR_SDK)
         device = _started(k4a, source.partition(":")[2].strip("/"))
-        serial, raw = device.serial, device.calibration_raw.encode()
+        serial, raw = device.serial, _raw_calibration(device)
         calibration = parse_calibration(raw, _DEPTH_SIZE, _COLOUR_SIZE)
-        if missing := missing_for_skeletons():
-            log.warning("%s: no skeletons: %s", source, missing)
-        tracker = None if missing else BodyTracker(raw)
+        tracker = None if missing_for_skeletons() else BodyTracker(raw)
         # A device's clock starts again when it reconnects; the frames' clock must not.
         began, started, shift = time.monotonic(), time.time(), None
         acceleration, failures = np.zeros(3), 0
@@ -69,11 +67,21 @@ class Device(Sensor):
                 tracker.close()
 
     def diagnose(self) -> Mapping[str, str | None]:
-        found = {"pyk4a": diagnose_import("pyk4a", "kinect", _SDK)}
+        found = {"pyk4a": diagnose_import("pyk4a", "kinect", SENSOR_SDK)}
         if not found["pyk4a"]:
             count = import_extra("pyk4a", "kinect").connected_device_count()
-            found["a device"] = None if count else "plug it into USB 3, and install its udev rules"
-        return found | {"skeletons": missing_for_skeletons()}
+            found["a device"] = None if count else no_device_advice()
+        missing = missing_for_skeletons()
+        fix = missing and f"{missing}; without it, skeletons are lifted from colour and depth"
+        return found | {"Microsoft's skeletons": fix}
+
+
+def _raw_calibration(device: Any) -> bytes:
+    try:
+        return bytes(device.calibration_raw.encode())
+    except UnicodeDecodeError as error:
+        # pyk4a takes it for UTF-8, which the stray bytes in a Femto's need not be.
+        return bytes(error.object)
 
 
 def _started(k4a: Any, serial: str) -> Any:
@@ -93,7 +101,9 @@ def _started(k4a: Any, serial: str) -> Any:
             others.append("one that is in use or does not start")
         _release(device)
     raise InputError(
-        f"no such device; found {', '.join(others)}" if others else "no Azure Kinect is connected"
+        f"no such device; found {', '.join(others)}"
+        if others
+        else f"no Azure Kinect is connected: {no_device_advice()}"
     )
 
 

@@ -1,6 +1,7 @@
 """Recordings, read without the SDK, one capture at a time."""
 
 import functools
+import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,12 +14,14 @@ from reid_plugins import Frame, InputError, ReadOptions, Sensor, creation_time, 
 
 from ..depth_images import in_metres
 from ..families import AZURE
+from ..pairing import paired
 from ..text import head_of
 from .calibration import parse_calibration
 from .colour import decode_colour
-from .skeleton_json import is_skeleton_json, skeletons_in
+from .skeleton_json import is_skeleton_json, skeletons_in, wraps_between
 
 log = logging.getLogger(__name__)
+_LOOK_AHEAD, _LONGEST_INTERVAL = 2000, 20
 _IMU_SAMPLE = np.dtype([("time", "<u8"), ("acceleration", "<f4", 3), ("gyroscope", "V20")])
 
 
@@ -55,12 +58,15 @@ def _beside(path: Path, suffix: str) -> list[Path]:
 
 def _with_skeletons(frames: Iterator[Frame], path: Path) -> Iterator[Frame]:
     skeletons, joined = skeletons_in(path), 0
-    pending = next(skeletons, None)
+    pending, shift = next(skeletons, None), None
     for frame in frames:
+        # The device's clock may have run for hours before the recording began.
+        shift = wraps_between(pending[0], frame.time) if pending and shift is None else shift
+        now = frame.time - (shift or 0)
         # Half a frame at the highest rate.
-        while pending and pending[0] < frame.time - 1 / 60:
+        while pending and pending[0] < now - 1 / 60:
             pending = next(skeletons, None)
-        is_now = pending is not None and pending[0] <= frame.time + 1 / 60
+        is_now = pending is not None and pending[0] <= now + 1 / 60
         joined += is_now
         yield replace(frame, bodies=pending[1] if pending and is_now else [])
     if not joined:
@@ -89,42 +95,51 @@ def _paired(container: Any, path: Path) -> Iterator[Frame]:
     tags = container.metadata
     offset, delay = (int(tags.get(f"K4A_{n}_NS", 0)) / 1e9 for n in ("START_OFFSET", "DEPTH_DELAY"))
     started = creation_time(container)
-    half_a_frame = 0.5 / float(depth.average_rate or 30)
-    pictures: list[tuple[float, Any]] = []
-    waiting: list[tuple[float, Any]] = []
-    acceleration, last = np.zeros(3), 0.0
+    wanted = [tracks[name] for name in ("DEPTH", "COLOR", "IMU") if name in tracks]
+    packets, tick = _with_tick((p for p in container.demux(wanted) if p.pts is not None), depth)
+    acceleration, time = np.zeros(3), 0.0
 
-    def frame(time: float, packet: Any) -> Frame:
-        near = [each for then, each in pictures if abs(time - delay - then) <= half_a_frame]
-        levels = np.frombuffer(packet, ">u2").reshape(height, width)
-        return Frame(
-            time=offset + time,
-            colour=functools.partial(decode_colour, near[-1], colour_size) if near else None,
-            depth=in_metres(levels),
+    def images() -> Iterator[tuple[float, bool, Any]]:
+        for packet in packets:
+            if packet.stream.index == depth.index:
+                if packet.size == 2 * width * height:
+                    yield packet.pts * tick - delay, True, packet
+            elif colour and packet.stream.index == colour.index:
+                yield packet.pts * tick, False, packet
+            elif packet.size >= _IMU_SAMPLE.itemsize:
+                felt = np.frombuffer(packet, _IMU_SAMPLE, 1)["acceleration"][0]
+                acceleration[:] += (felt - acceleration) * (0.05 if acceleration.any() else 1)
+
+    half_a_frame = 0.5 / np.clip(float(depth.average_rate or 30), 5, 30)
+    for time, levels, picture in paired(images(), half_a_frame):
+        yield Frame(
+            time=offset + time + delay,
+            colour=None
+            if picture is None
+            else functools.partial(decode_colour, picture, colour_size),
+            depth=in_metres(np.frombuffer(levels, ">u2").reshape(height, width)),
             rig=calibration.rig,
             up=calibration.up(acceleration),
             started=started,
         )
-
-    for packet in container.demux([tracks[n] for n in ("DEPTH", "COLOR", "IMU") if n in tracks]):
-        if packet.pts is None:
-            continue
-        time = float(packet.pts * packet.time_base)
-        last = max(last, time)
-        if packet.stream.index == depth.index:
-            if packet.size == 2 * width * height:
-                waiting.append((time, packet))
-        elif colour and packet.stream.index == colour.index:
-            pictures = [*pictures[-4:], (time, packet)]
-        elif packet.size >= _IMU_SAMPLE.itemsize:
-            felt = np.frombuffer(packet, _IMU_SAMPLE, 1)["acceleration"][0]
-            acceleration += (felt - acceleration) * (0.05 if acceleration.any() else 1)
-        # A depth image waits until its colour image can no longer come.
-        while waiting and (last > waiting[0][0] - delay + half_a_frame or len(waiting) > 3):
-            yield frame(*waiting.pop(0))
-    yield from (frame(*each) for each in waiting)
     if _is_cut_short(path):
-        log.warning("%s: cut short; the first %.1f s are used", path, last)
+        log.warning("%s: cut short; the first %.1f s are used", path, time)
+
+
+def _with_tick(packets: Iterator[Any], depth: Any) -> tuple[Iterator[Any], float]:
+    """The packets, and the seconds that their times count.
+
+    A killed `k4arecorder` leaves out the time scale. FFmpeg then takes its microseconds for
+    Matroska's usual milliseconds, which shows as depth images that are half a minute apart.
+    """
+    head, times = [], list[float]()
+    for packet in itertools.islice(packets, _LOOK_AHEAD):
+        head.append(packet)
+        times += [float(packet.pts * depth.time_base)] * (packet.stream.index == depth.index)
+        if len(times) == 2:
+            break
+    is_unscaled = len(times) == 2 and times[1] - times[0] > _LONGEST_INTERVAL
+    return itertools.chain(head, packets), float(depth.time_base) / (1000 if is_unscaled else 1)
 
 
 def _is_cut_short(path: Path) -> bool:

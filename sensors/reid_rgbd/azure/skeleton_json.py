@@ -16,6 +16,8 @@ from ..text import head_of
 
 log = logging.getLogger(__name__)
 _TAIL = 8192
+WRAP_SECONDS = 2**32 / 1e6
+"""Its times are microseconds in 32 bits, so they start again every 72 minutes."""
 
 
 def is_skeleton_json(path: Path) -> bool:
@@ -27,7 +29,7 @@ def is_skeleton_json(path: Path) -> bool:
 
 def skeletons_in(path: Path) -> Iterator[tuple[float, list[Body]]]:
     """Each frame's device time in seconds, with its bodies. The file is never in memory whole."""
-    known, count = AZURE.rows, 0
+    known, count, time = AZURE.rows, 0, 0.0
     try:
         names = _joint_names(path)
         rows = [known[key_of(name)] for name in names]
@@ -37,14 +39,20 @@ def skeletons_in(path: Path) -> Iterator[tuple[float, list[Body]]]:
                 positions = np.zeros((len(known), 3))
                 positions[rows] = np.array(body["joint_positions"], float).reshape(-1, 3) / 1000
                 bodies.append(AZURE.body(str(body["body_id"]), positions))
-            count += 1
-            yield float(frame["timestamp_usec"]) / 1e6, bodies
+            stated = float(frame["timestamp_usec"]) / 1e6
+            time, count = stated + wraps_between(stated, time) if count else stated, count + 1
+            yield time, bodies
     except ijson.JSONError:
         if not count:
             raise InputError(f"{path.name} is not valid JSON in UTF-8") from None
         log.warning("%s: cut short or damaged after %d frame(s), which are used", path, count)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path.name} is not as offline_processor writes it: {error!r}") from None
+
+
+def wraps_between(wrapped: float, near: float) -> float:
+    """What to add to a time that has wrapped, to bring it nearest to another."""
+    return round((near - wrapped) / WRAP_SECONDS) * WRAP_SECONDS
 
 
 def _items(path: Path, prefix: str) -> Iterator[Any]:

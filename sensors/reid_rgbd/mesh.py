@@ -1,6 +1,5 @@
-"""RealSense bags and PLY meshes, which Open3D reads."""
+"""PLY meshes, which Open3D reads."""
 
-import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +22,6 @@ from reid_plugins import (
 
 from .depth_images import in_metres
 from .tables.sensor import read_skeletons
-from .text import head_of
 
 _LENS = Intrinsics(640, 640, 560, 560, 319.5, 319.5)
 _DISTANCE = 2.5
@@ -36,35 +34,11 @@ def _open3d() -> Any:
     return open3d
 
 
-class Bag(Sensor):
-    def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
-        if not head_of(Path(source), 16).startswith(b"#rosbag"):
-            raise InputError("not a RealSense bag")
-        reader = _open3d().t.io.RSBagReader()
-        if not reader.open(source):
-            raise InputError("Open3D cannot open this bag: it needs a colour and a depth stream")
-        try:
-            about = reader.metadata
-            (fx, _, cx), (_, fy, cy), _ = about.intrinsics.intrinsic_matrix
-            rig = Rig(Intrinsics(about.width, about.height, fx, fy, cx, cy))
-            while not reader.is_eof() and not (images := reader.next_frame()).is_empty():
-                yield Frame(
-                    time=reader.get_timestamp() / 1e6,
-                    colour=functools.partial(np.asarray, np.array(images.color)),
-                    depth=in_metres(np.array(images.depth)[..., 0], about.depth_scale),
-                    rig=rig,
-                )
-        finally:
-            reader.close()
-
-    def diagnose(self) -> Mapping[str, str | None]:
-        return {"Open3D": diagnose_import("open3d", "mesh")}
-
-
 class Mesh(Sensor):
     """Seen as one depth image. With `NAME.csv` beside it, the mesh is in that skeleton's axes."""
 
-    diagnose = Bag.diagnose
+    def diagnose(self) -> Mapping[str, str | None]:
+        return {"Open3D": diagnose_import("open3d", "mesh")}
 
     def claim(self, path: Path) -> Sequence[Path]:
         mesh = path if path.suffix.lower() == ".ply" else path.with_suffix(".ply")
