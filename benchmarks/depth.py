@@ -1,14 +1,11 @@
-"""RGB-D with no body tracker: heights of real people, and speed as a command."""
+"""RGB-D with no body tracker: the heights of real people."""
 
 import re
-import subprocess
-import tempfile
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 
-from common import REID, find, seconds, show
+from common import find, show
 from reid_anthropometry import measure
 from reid_anthropometry.skeletal import BONES
 from reid_plugins import InputError, Intrinsics, Rgbd, read_image
@@ -54,20 +51,4 @@ def heights() -> None:
             show(label, np.mean(misses < 1.96 * errors), median_cm=100 * np.median(misses))
 
 
-def recordings() -> None:
-    """`reid identify` with all cues, on a simulated 720p, 30 fps recording with no skeletons"""
-    with tempfile.TemporaryDirectory() as folder:
-
-        def reid(*words: str) -> None:
-            subprocess.run([*REID, *words], cwd=folder, check=True, capture_output=True)
-
-        reid("simulate", "walk.mkv", "seconds=2.9&tracker=none")
-        reid("enroll", "--name", "walker", "walk.mkv")
-        for length in (3, 10, 30):
-            reid("simulate", "probe.mkv", f"seconds={length}&standing=true&tracker=none")
-            taken = seconds(lambda: reid("identify", "probe.mkv"))
-            show(f"{length} s", seconds=taken, times_real_time=length / taken)
-            Path(folder, "probe.mkv").unlink()
-
-
-PARTS = heights, recordings
+PARTS = (heights,)

@@ -159,6 +159,14 @@ def rgbd() -> None:
                 command=length
                 / seconds(lambda c=command: subprocess.run(c, check=True, capture_output=True), 1),
             )
+        # Its walkers start again every three seconds, so a long recording is one for `watch`.
+        for verb, length in (("identify", 2.9), ("watch", 12), ("watch", 30)):
+            file = Path(folder, f"plain-{length}.mkv")
+            scene = f"seconds={length}&tracker=none"
+            subprocess.run([*REID, "simulate", file, scene], check=True, capture_output=True)
+            command = [*REID, verb, file, "-g", Path(folder, "g.db")]
+            taken = seconds(lambda c=command: subprocess.run(c, check=True, capture_output=True))
+            show(f"{verb}, {length} s with no skeletons", command=length / taken)
         demo = [*REID, "demo", "--out", folder]
         show(
             "reid demo",

@@ -11,6 +11,7 @@ from .pose import TURNED, both, leftwards, mean_of, straightness, turn, up_of
 _RATE, _PHASES = 30, 16
 _SLOWEST, _FASTEST = 0.5, 1.6
 _SHORTEST_STEP, _MOST_STOOPED = 0.16, 0.88
+_ALONG = np.cos(np.radians(35))
 _LIMBS = {
     "thigh": ("hip", "knee"),
     "shin": ("knee", "ankle"),
@@ -79,7 +80,10 @@ def walking_measures(
     angles[nearer > TURNED, :, : len(_PARTS) // 2] = np.nan
     angles[nearer < -TURNED, :, len(_PARTS) // 2 :] = np.nan
     seconds = (rows.max(axis=1) - rows.min(axis=1)) * _PHASES / (_PHASES - 1) / _RATE
-    angles, view = angles.reshape(len(rows), -1), int(np.median(abs(nearer)) > TURNED)
+    # The way of the feet tells the view more surely than the shoulders do.
+    sight = unit_rows(shoulders - np.outer(shoulders @ up, up))
+    view = int(np.median(abs(cycles((forwards * sight).sum(axis=1)))) < _ALONG)
+    angles = angles.reshape(len(rows), -1)
     values = np.column_stack([2 / seconds, np.ptp(cycles(lead), axis=1), angles, angles])
     values[:, np.flatnonzero(1 - view == VIEW_OF)] = np.nan
     # Windows overlap; counted in strides, four of them make one independent frame.
