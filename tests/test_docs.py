@@ -49,7 +49,8 @@ def test_the_rgbd_tutorial():
     printed = follow(TUTORIALS / "rgbd.md", new_environment())
     assert re.search(r"height +1\d\d\.\d ± [\d.]+ cm", printed)
     assert re.search(r"later.mkv: ben .*\n.*clothing.*\n.*\n  ben +\+", printed)
-    assert "track 1 is ben" in printed
+    assert re.search(r"track \d is ben", printed)
+    assert "first candidate: ben" in printed
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on the PATH")

@@ -17,6 +17,8 @@ class Tracker:
     """How far it misplaces joints from one walk to the next, as a multiple of a Kinect v2's."""
     sees_backs: bool = False
     """Most trackers take everyone to face them."""
+    follows_feet: bool = True
+    """False if it draws the feet of a stride together, so that only the way travelled tells it."""
     neck: str = "neck"
     crown_over_head: float = 0.125
     """From the head joint up to the top of the head, in metres."""
@@ -31,7 +33,7 @@ _TRACKERS = {
     "kinect-v2": Tracker((70.6, 60), (1.2, 2.1, 3.7, 4.5), noise=1, neck="upper_neck"),
     # Its head joint lies 6 cm under the eyes, and the eyes 12 cm under the crown.
     "azure": Tracker((120, 120), (0.5, 1.2, 4, 6), noise=1, sees_backs=True, crown_over_head=0.18),
-    "lifted": Tracker(sees_backs=True, crown_over_head=0.12),
+    "lifted": Tracker(sees_backs=True, follows_feet=False, crown_over_head=0.12),
 }
 FAMILIES = tuple(_TRACKERS)
 _LEAST_WEIGHT, _INFERRED = 0.02, 0.1

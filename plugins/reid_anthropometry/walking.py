@@ -6,12 +6,13 @@ import numpy as np
 from reid_plugins import Abstention, Floats, Skeleton, unit_rows
 
 from .pooling import aggregate
-from .pose import TURNED, both, leftwards, mean_of, straightness, turn, up_of
+from .pose import TURNED, both, leftwards, mean_of, straightness, up_of
+from .trackers import tracker_of
 
 _RATE, _PHASES = 30, 16
 _SLOWEST, _FASTEST = 0.5, 1.6
 _SHORTEST_STEP, _MOST_STOOPED = 0.16, 0.88
-_ALONG = np.cos(np.radians(35))
+_SIDEWAYS = np.sin(np.radians(35))
 _LIMBS = {
     "thigh": ("hip", "knee"),
     "shin": ("knee", "ankle"),
@@ -75,16 +76,19 @@ def walking_measures(
         for angles, count in ((swings, 5), (splays, 3))
     ]
     angles = np.concatenate(terms).transpose(2, 0, 1)
-    # The far side is guessed more than seen.
-    nearer = cycles(np.sin(turn(walk))).mean(axis=1)
+    # The far side is guessed more than seen. The way of the feet tells the view more surely than
+    # the shoulders, which a tracker turns toward itself.
+    sight = unit_rows(shoulders - np.outer(shoulders @ up, up))
+    nearer = cycles((np.cross(up, forwards) * sight).sum(axis=1)).mean(axis=1)
     angles[nearer > TURNED, :, : len(_PARTS) // 2] = np.nan
     angles[nearer < -TURNED, :, len(_PARTS) // 2 :] = np.nan
     seconds = (rows.max(axis=1) - rows.min(axis=1)) * _PHASES / (_PHASES - 1) / _RATE
-    # The way of the feet tells the view more surely than the shoulders do.
-    sight = unit_rows(shoulders - np.outer(shoulders @ up, up))
-    view = int(np.median(abs(cycles((forwards * sight).sum(axis=1)))) < _ALONG)
-    angles = angles.reshape(len(rows), -1)
-    values = np.column_stack([2 / seconds, np.ptp(cycles(lead), axis=1), angles, angles])
+    angles, view = angles.reshape(len(rows), -1), int(np.median(abs(nearer)) > _SIDEWAYS)
+    strides = np.ptp(cycles(lead), axis=1)
+    if not tracker_of(skeleton.family).follows_feet:
+        way = np.linalg.norm([np.ptp(cycles(axis), axis=1) for axis in shoulders.T], axis=0)
+        strides = np.fmax(strides, way * _PHASES / (_PHASES - 1))
+    values = np.column_stack([2 / seconds, strides, angles, angles])
     values[:, np.flatnonzero(1 - view == VIEW_OF)] = np.nan
     # Windows overlap; counted in strides, four of them make one independent frame.
     noise = np.r_[0.06, 0.05, [0.025] * (len(NAMES) - 2)]

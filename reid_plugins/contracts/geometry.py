@@ -61,7 +61,7 @@ def _rays(lens: Intrinsics) -> Floats:
     pixels = np.mgrid[: lens.height, : lens.width][::-1].transpose(1, 2, 0).astype(np.float32)
     centre, focal = np.array([lens.cx, lens.cy]), np.array([lens.fx, lens.fy])
     rays = np.dstack([(pixels - centre) / focal, np.ones(pixels.shape[:2])]).astype(np.float32)
-    if lens.distortion:
+    if any(lens.distortion):
         import cv2
 
         matrix = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])

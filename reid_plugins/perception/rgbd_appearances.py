@@ -92,6 +92,8 @@ def _own_pixels(view: DepthView, mask: Mask, floor: Floats | None) -> Mask:
     distance = float(np.median(inside[::7]))
     side = 2 * round(_MISMATCH * view.lens.fx / distance) + 1
     around, is_known = cv2.dilate(mask.view(np.uint8), np.ones((side, side))) > 0, view.depth > 0
+    if floor is not None:
+        is_known &= heights_over(floor, view.depth, view.lens.rays()[view.window]) > _ABOVE_FLOOR
     near = around & is_known & (abs(view.depth - distance) < 1)
     # A wall close behind runs into the person with no jump. Each pixel goes to the nearer in depth.
     ours, theirs = (
@@ -99,8 +101,6 @@ def _own_pixels(view: DepthView, mask: Mask, floor: Floats | None) -> Mask:
         for each in (near & mask, is_known & ~around)
     )
     near &= (ours < _MISMATCH) | ~(theirs < ours)
-    if floor is not None:
-        near &= heights_over(floor, view.depth, view.lens.rays()[view.window]) > _ABOVE_FLOOR
     count, labels = cv2.connectedComponents((near & ~at_a_jump(view.depth)).view(np.uint8), None, 4)
     sizes, within = (
         np.bincount(each, minlength=count) for each in (labels[near], labels[near & mask])

@@ -64,6 +64,7 @@ def test_a_recording_alone_gives_every_cue_and_all_of_barbosas_measures():
     for name, metres in expected.items():
         assert found[name]["value"] == pytest.approx(100 * metres, abs=2.5 * found[name]["error"])
     assert found["cadence"]["value"] == pytest.approx(60 * truth.cadence, rel=0.06)
+    assert found["stride"]["value"] == pytest.approx(100 * truth.stride, rel=0.08)
     reid("enroll", "--name", "a", "walk.mkv")
     cues = set(reid_json("gallery", "list")[0][0]["templates"])
     assert cues >= {"anthropometry", "skeleton-gait", "gait", "clothing", "face"}
