@@ -102,6 +102,11 @@ def test_inferred_units_are_said_and_a_cut_line_is_left_out(caplog):
     assert "cut short" in caplog.text
 
 
+def test_a_main_joint_under_an_unknown_name_is_not_lost_in_silence(caplog):
+    read(table().replace("KneeLeft", "Genou"))
+    assert "'Genou_X'" in caplog.text
+
+
 def test_bodies_and_confidences():
     header = ",".join(f"{joint} (c),{joint} (x),{joint} (y),{joint} (z)" for joint in V1)
     rows = (

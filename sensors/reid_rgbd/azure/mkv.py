@@ -89,6 +89,8 @@ def _paired(container: Any, path: Path) -> Iterator[Frame]:
     if "DEPTH" not in tracks or not raw:
         raise InputError(f"the recording has no {'DEPTH track' if raw else 'calibration.json'}")
     depth, colour = tracks["DEPTH"], tracks.get("COLOR")
+    if not all(each.codec_context for each in (depth, colour or depth)):
+        raise InputError("the recording is damaged: a track has no known format")
     width, height = depth.codec_context.width, depth.codec_context.height
     colour_size: Any = colour and (colour.codec_context.width, colour.codec_context.height)
     calibration = parse_calibration(raw[0], (width, height), colour_size)

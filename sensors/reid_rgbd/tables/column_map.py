@@ -92,9 +92,14 @@ def number_of(column: Column, header: Sequence[str], width: int) -> int:
     return header.index(column)
 
 
+def x_columns(header: Sequence[str]) -> list[int]:
+    """The numbers of those that look like the x of something."""
+    return [n for n, cell in enumerate(header, 1) if re.search(r"(?i)(^|[^a-z])x([^a-z]|$)", cell)]
+
+
 def to_fill_in(guess: ColumnMap, header: Sequence[str], width: int) -> str:
     """A map to start from, with the joints in the order of the SDK that has about as many."""
-    named = [n for n, cell in enumerate(header, 1) if re.search(r"(?i)(^|[^a-z])x([^a-z]|$)", cell)]
+    named = x_columns(header)
     count = len(named) or width // 3
     family = min(FAMILIES.values(), key=lambda each: abs(len(each.joints) - count))
     starts = named or range(max(1, width - 3 * len(family.joints) + 1), width - 1, 3)

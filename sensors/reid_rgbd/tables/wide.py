@@ -30,6 +30,7 @@ HEAD_ROWS = 20
 _USUAL_FPS, _ROWS_AT_ONCE = 30, 2000
 # From a body's highest joint to its lowest, in metres, within a factor of three.
 _USUAL_SPAN = 1.0
+_MAIN_JOINTS = ["head", *(j + s for j in ("elbow", "hip", "knee") for s in ("left", "right"))]
 
 
 def read_wide(path: Path, options: ReadOptions) -> tuple[Family, Moments]:
@@ -50,6 +51,8 @@ def read_wide(path: Path, options: ReadOptions) -> tuple[Family, Moments]:
         positions[:, row] = numbers[:, at : at + 3]
         rated[:, row] = numbers[:, at + 3] if len(own) > 3 else np.nan
     positions = np.nan_to_num(positions) * np.isfinite(positions).all(axis=2, keepdims=True)
+    if not positions.any():
+        raise InputError("no row holds a tracked body")
     positions *= METRES[columns.unit or _unit_of(positions, path)]
     states = states_of(rated, family)
     times = _times(stamps, lines, columns, options.fps) if clock is not None else None
@@ -99,11 +102,17 @@ def _columns(path: Path, header: list[str], width: int) -> tuple[ColumnMap, dict
         if len(places) not in (3, 4):
             raise InputError(f"{file}: {name} takes the column of x, or those of x, y and z")
         joints[key_of(name)] = places
-    # Without the shoulders and hips, nothing tells a pose.
+    # Without the shoulders, nothing tells a pose or a view.
     if 3 * len(joints) < FEWEST_COLUMNS or not {"shoulderleft", "shoulderright"} <= set(joints):
         raise InputError(
             f"its columns name {len(joints)} joint(s), and it takes six with both shoulders. "
             + column_map.to_fill_in(guess, header, width)
+        )
+    unread = set(column_map.x_columns(header)) - {own[0] + 1 for own in joints.values()}
+    if unread and (missing := [key for key in _MAIN_JOINTS if key not in joints]):
+        log.warning(
+            "%s: no column is known as %s; if one such as '%s' is, say so in %s",
+            *(path, missing[0], header[min(unread) - 1], column_map.MAP_NAME),
         )
     if columns.sensor not in (None, *FAMILIES):
         raise InputError(f"{file}: the sensor must be one of {', '.join(FAMILIES)}")
@@ -140,9 +149,7 @@ def _unit_of(positions: Floats, path: Path) -> str:
     """The one in which the body has a person's size."""
     known = np.where(positions.any(axis=2, keepdims=True), positions, np.nan)
     spans = np.linalg.norm(np.fmax.reduce(known, axis=1) - np.fmin.reduce(known, axis=1), axis=1)
-    if not (spans > 0).any():
-        raise InputError("no row holds a tracked body")
-    span = np.median(spans[spans > 0])
+    span = np.median(spans[spans > 0]) if (spans > 0).any() else _USUAL_SPAN
     unit = min(METRES, key=lambda name: abs(np.log(span * METRES[name] / _USUAL_SPAN)))
     if unit != "m":
         words = {"cm": "centimetres", "mm": "millimetres"}
