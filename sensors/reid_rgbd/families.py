@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,15 +32,15 @@ class Family:
     """The joints in the SDK's order, as "ours" or "theirs=ours"."""
     axes: tuple[int, int, int]
 
-    @property
+    @cached_property
     def joints(self) -> tuple[str, ...]:
         return tuple(entry.rpartition("=")[2] for entry in self.table.split())
 
-    @property
+    @cached_property
     def sdk_names(self) -> list[str]:
         return [entry.partition("=")[0] for entry in self.table.split()]
 
-    @property
+    @cached_property
     def rows(self) -> dict[str, int]:
         """Each joint's place, by the key of the SDK's name for it."""
         return {key_of(name): row for row, name in enumerate(self.sdk_names)}

@@ -27,7 +27,7 @@ from .long import Moments, states_of
 log = logging.getLogger(__name__)
 Row = tuple[int, list[str]]
 HEAD_ROWS = 20
-_USUAL_FPS, _ROWS_AT_ONCE = 30, 2000
+_USUAL_FPS, _ROWS_AT_ONCE, _MOST_BODIES = 30, 2000, 100
 # From a body's highest joint to its lowest, in metres, within a factor of three.
 _USUAL_SPAN = 1.0
 _MAIN_JOINTS = ["head", *(j + s for j in ("elbow", "hip", "knee") for s in ("left", "right"))]
@@ -44,31 +44,39 @@ def read_wide(path: Path, options: ReadOptions) -> tuple[Family, Moments]:
     labels = [None if c is None else number_of(c, header, width) for c in (clock, columns.body)]
     used = [column for own in joints.values() for column in own]
     numbers, (stamps, ids), lines = _cells(itertools.chain(first, rows), used, labels, path)
-    positions = np.zeros((len(lines), len(family.joints), 3))
-    rated = np.full(positions.shape[:2], np.nan)
-    for name, own in joints.items():
-        row, at = family.rows[key_of(name)], used.index(own[0])
-        positions[:, row] = numbers[:, at : at + 3]
-        rated[:, row] = numbers[:, at + 3] if len(own) > 3 else np.nan
-    positions = np.nan_to_num(positions) * np.isfinite(positions).all(axis=2, keepdims=True)
-    if not positions.any():
-        raise InputError("no row holds a tracked body")
+    positions, states = _poses(numbers, joints, family)
+    del numbers
     positions *= METRES[columns.unit or _unit_of(positions, path)]
-    states = states_of(rated, family)
-    times = _times(stamps, lines, columns, options.fps) if clock is not None else None
-    if times is None:
+    if clock is None:
         counters = {id_: itertools.count() for id_ in ids}
         times = np.array([next(counters[id_]) for id_ in ids]) / _fps(columns, options.fps)
-    moments, seen = Moments(), set[tuple[float, str]]()
+    else:
+        times = _times(stamps, lines, columns, options.fps)
+    moments, repeats = Moments(), 0
     for at in np.argsort(times, kind="stable").tolist():
-        bodies = moments.setdefault(float(times[at]), [])
+        bodies, id_ = moments.setdefault(float(times[at]), []), ids[at] or "1"
         # Loggers that run faster than the sensor write some frames twice.
-        if positions[at].any() and (key := (times[at], ids[at])) not in seen:
-            seen.add(key)
-            bodies.append(family.body(ids[at] or "1", positions[at], states[at]))
-    if 2.5 * len(seen) < len(np.unique(positions, axis=0)) - 1:
+        if any(each.id == id_ for each in bodies):
+            repeats += positions[at].any() and not np.array_equal(positions[at], positions[at - 1])
+        elif positions[at].any() and len(bodies) < _MOST_BODIES:
+            bodies.append(family.body(id_, positions[at], states[at]))
+    if repeats >= 0.45 * len(lines):
         raise InputError("many rows share a time: were the times rounded, or the bodies not named?")
     return family, moments
+
+
+def _poses(numbers: Floats, joints: dict[str, list[int]], family: Family) -> tuple[Floats, Floats]:
+    """Rows × the family's joints × 3, zero where not tracked; and the joints' states."""
+    positions, at = np.zeros((len(numbers), len(family.joints), 3)), 0
+    rated = np.full(positions.shape[:2], np.nan)
+    for name, own in joints.items():
+        row, values = family.rows[name], numbers[:, at : (at := at + len(own))]
+        is_known = np.isfinite(values[:, :3]).all(axis=1)
+        positions[is_known, row] = values[is_known, :3]
+        rated[:, row] = values[:, 3] if len(own) > 3 else np.nan
+    if not positions.any():
+        raise InputError("no row holds a tracked body")
+    return positions, states_of(rated, family)
 
 
 def _header(head: list[Row]) -> tuple[list[str], list[Row]]:
@@ -147,7 +155,8 @@ def _cells(
 
 def _unit_of(positions: Floats, path: Path) -> str:
     """The one in which the body has a person's size."""
-    known = np.where(positions.any(axis=2, keepdims=True), positions, np.nan)
+    sample = positions[positions.any(axis=(1, 2))][:_ROWS_AT_ONCE]
+    known = np.where(sample.any(axis=2, keepdims=True), sample, np.nan)
     spans = np.linalg.norm(np.fmax.reduce(known, axis=1) - np.fmin.reduce(known, axis=1), axis=1)
     span = np.median(spans[spans > 0]) if (spans > 0).any() else _USUAL_SPAN
     unit = min(METRES, key=lambda name: abs(np.log(span * METRES[name] / _USUAL_SPAN)))
