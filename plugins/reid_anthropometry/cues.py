@@ -32,6 +32,8 @@ from .trackers import FAMILIES, scales_one_model
 _NO_FAMILY, _JUDGED_TEMPLATES = 0, 16
 # How far a site's means may lie from the shipped ones, or from the generic, in variances.
 _DOUBT_OF_SHIPPED, _DOUBT_OF_GENERIC = 0.5, 9
+# A sensor at another height or angle shifts the joints too, by this share of a view's variance.
+_OTHER_SENSOR = 0.05
 # Of a tracker that gives everyone the same proportions.
 _SIZES = ("ankles to head", "left thigh", *skeletal.OVER_THE_FLOOR, *surface.NAMES)
 
@@ -137,11 +139,11 @@ class _Measures(Cue):
         return prior.refitted(values, errors, people)
 
     def _unlearned(self, values: Floats) -> Floats:
-        """What is left unknown of each view's offset from the view that these people show most."""
+        """The offsets that these people cannot show: of rarer views, and of another sensor."""
         seen, views = np.isfinite(values), range(self.view_of.max() + 1)
         people = np.array([seen[:, self.view_of == view].any(axis=1).sum() for view in views])
         left = 1 / (1 + people) - 1 / (1 + people.max())
-        return np.asarray(type(self).view_offsets() * left[self.view_of])
+        return np.asarray(type(self).view_offsets() * (left[self.view_of] + _OTHER_SENSOR))
 
     def _traits_of(self, templates: Templates, own: int, family: int, is_whole: bool) -> Traits:
         cache = self._traits.setdefault(templates, {})

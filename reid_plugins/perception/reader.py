@@ -4,7 +4,6 @@ import logging
 import os
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +31,7 @@ from ..io.landmarks import SUFFIX as LANDMARKS
 from ..io.output_checks import Outputs, check_outputs
 from .annotators import Annotators
 from .detectors import Detectors
+from .in_memory import from_pictures, from_rgbd, segmented
 from .sensors import Sensors, for_seconds
 from .stills import Original, PersonCropper, only_one
 from .tracking import TrackedFrame, Tracking
@@ -39,7 +39,6 @@ from .tracklets import observe_one
 
 log = logging.getLogger(__name__)
 _LIVE_SECONDS = 8
-_PICTURED = "crops", "masks", "landmarks"
 
 
 def _pass_over(path: str) -> None:
@@ -132,22 +131,26 @@ class Reader(Sensors):
         """Like `read`, but a picture of several people gives an observation of each."""
         label, original = label_of(source), None
         self._families.named(options.sensor)
+
+        def observe(frames: Iterator[Frame]) -> Observation:
+            return observe_one(self.follow("", frames, options), options.body)
+
         try:
             if isinstance(source, str | os.PathLike):
                 observation, original = self._read_path(os.fspath(source), options, skipped)
             elif isinstance(source, Observation):
-                observation = self._segmented(self._checked(source), options)
+                observation = segmented(self._checked(source), observe)
             elif isinstance(source, Skeleton):
                 observation = self._checked(Observation(skeleton=source))
             elif isinstance(source, Rgbd):
-                observation = self._from_rgbd(source, options)
+                observation = self._checked(from_rgbd(source, observe))
             elif isinstance(source, TemplateSet):
                 observation = Observation(camera=source.camera, time=source.time)
             elif callable(source):
                 observation = source()
                 label = observation.source
             else:
-                observation = _from_array(np.asarray(source), options)
+                observation = from_pictures(np.asarray(source), options)
                 original = observation.crops.__getitem__
             camera = observation.camera if options.camera is None else options.camera
             time = observation.time if options.time is None else options.time
@@ -190,25 +193,6 @@ class Reader(Sensors):
         if unknown := given.extras.keys() - self._host.modalities.keys():
             raise InputError(unknown_name("modality", min(unknown), self._host.modalities))
         return given
-
-    def _segmented(self, given: Observation, options: ReadOptions) -> Observation:
-        """Cut the person out of depth views that show a whole room."""
-        if not (scene := Rgbd.scene_of(given)):
-            return given
-        found = self._from_rgbd(scene, options)
-        replaced = {"depths", "skeleton", "floor", *(() if scene.colour is None else _PICTURED)}
-        taken = (name for name in MODALITIES if name in replaced or not given.has(name))
-        return given.with_modalities({name: getattr(found, name) for name in taken})
-
-    def _from_rgbd(self, source: Rgbd, options: ReadOptions) -> Observation:
-        found = observe_one(self.follow("", source.frames(), options), options.body)
-        if not (skeleton := source.skeleton):
-            return found
-        # It may have more frames than the depth has, and its clock need not start at zero.
-        start = next(source.frames()).time
-        return self._checked(
-            replace(found, skeleton=replace(skeleton, times=skeleton.times - start))
-        )
 
     def _observe(self, source: str, options: ReadOptions) -> Observation:
         try:
@@ -255,13 +239,3 @@ class Reader(Sensors):
         if not sequence:
             raise InputError("the folder holds no image that can be read")
         return sequence.observation(), sequence.original
-
-
-def _from_array(array: np.ndarray, options: ReadOptions) -> Observation:
-    """One frame, or a stack of them."""
-    if options.kind == "silhouette":
-        return Observation(silhouettes=[array] if array.ndim == 2 else list(array))
-    if array.ndim == 2:
-        array = np.dstack([array] * 3)
-    frames = list(array) if array.ndim == 4 else [array]
-    return Observation(faces=frames) if options.kind == "face" else Observation(crops=frames)
