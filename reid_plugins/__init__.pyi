@@ -20,6 +20,7 @@ from .scoring.result import Term as Term
 from .workflows.enroll import Enrollment as Enrollment
 from .workflows.admin import Person as Person
 from .workflows.admin import Sighting as Sighting
+from .storage.visit_pages import Visit as Visit
 from .workflows.search import Search as Search
 from .storage.reviews import Review as Review
 from .storage.erasing import Erasure as Erasure

@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 
 from reid_plugins import Cue, CueSpec, Host, Template, hookimpl
 from reid_plugins.cli.main import build_app
+from reid_plugins.storage.records import Record, add_records
 
 CLASSIC = {"cues": {"clothing": {"preset": "classic"}}}
 REID = [sys.executable, "-m", "reid_plugins"]
@@ -117,3 +118,16 @@ def stored_bytes(location):
     else:
         files = [*Path().glob(f"{location}*"), *Path().glob(f"{location}.index/*")]
     return b"".join(each.read_bytes() for each in files if each.is_file())
+
+
+NINE = 1_740_819_600  # 2025-03-01T09:00Z
+
+
+def add_visits(gallery, visits):
+    """Store rows of a person, a camera, a start and a length, as `watch` would."""
+    records = [
+        Record(name, f"visit {n}", camera, start, "clip", None, {}, seconds, is_reference=False)
+        for n, (name, camera, start, seconds) in enumerate(visits)
+    ]
+    with gallery._database.writing() as connection:
+        add_records(connection, records)

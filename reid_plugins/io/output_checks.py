@@ -23,8 +23,9 @@ _SUFFIXES: dict[Format | None, str] = {
     ".jpg .jpeg .bmp .gif .svg .tif .tiff .webp .onnx",
 }
 _FORMAT_OF = {suffix: name for name, own in _SUFFIXES.items() for suffix in own.split()}
-# Tables have no place for the mark, but their first line tells: tracks, scores, MOTChallenge.
+# Tables have no place for the mark, but their first line tells: visits, tracks, scores, MOT.
 _OWN_TABLE = re.compile(
+    rb"person,camera,start,end,|"
     rb"camera,frame,time,track,|probe,candidate,cue,score,|\d+,\d+(,-?\d+\.\d){4},1,-1,-1,-1\n"
 )
 # Pages from before the mark are known by their style sheet.

@@ -1,6 +1,8 @@
 """Parses and formats times. Inside the program, a time is seconds since 1970."""
 
 import numbers
+import re
+import time
 from datetime import date, datetime
 
 from ..contracts.errors import ConfigError
@@ -25,6 +27,19 @@ def seconds_of(moment: Moment) -> float:
         choice = " or ".join(str(when(each)) for each in readings)
         raise ConfigError(f"the time '{moment}' falls in a change of the clocks: give {choice}")
     return readings[0]
+
+
+def bound_of(moment: Moment) -> float:
+    """Like `seconds_of`, for the ends of a search: "09:00" is today's, and "2h" two hours ago."""
+    text = str(moment).strip()
+    if clock := re.fullmatch(r"(\d\d?)((?::\d\d){1,2})", text):
+        return seconds_of(f"{date.today()}T{clock[1]:0>2}{clock[2]}")
+    if re.fullmatch(r"[\d.]+ ?[a-z]+", text):
+        # Only here, since `reid --help` imports this file and needs no pydantic.
+        from ..host.config import parse_duration
+
+        return max(0.0, time.time() - parse_duration(text).total_seconds())
+    return seconds_of(moment)
 
 
 def _readings(moment: Moment) -> set[float]:

@@ -20,7 +20,7 @@ from fastapi.staticfiles import StaticFiles
 
 from ..api import Gallery
 from ..contracts.errors import GalleryError, NotFoundError, ReidError, StoreError, explain
-from . import events, matching, people
+from . import events, matching, people, visits
 from .access import AccessControl, unavailable
 from .context import Service
 from .limits import Limits
@@ -63,7 +63,7 @@ def create_app(gallery: Gallery, limits: Limits | None = None) -> FastAPI:
         app.add_exception_handler(kind, _refuse)
     # The gate checks the token; this only tells OpenAPI of it.
     bearer = [Depends(HTTPBearer(auto_error=False))]
-    for router in (matching.router, people.router, events.router):
+    for router in (matching.router, people.router, visits.router, events.router):
         app.include_router(router, dependencies=bearer)
     # Windows' registry may call them plain text, and a browser then refuses the page's modules.
     for suffix, text in {".js": "javascript", ".css": "css", ".html": "html"}.items():

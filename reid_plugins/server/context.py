@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from fastapi import Depends, HTTPException, Path, Request
+from fastapi import Depends, HTTPException, Path, Query, Request
 from pydantic import BeforeValidator, Field
 
 from ..api import Gallery, Holder
@@ -18,6 +18,7 @@ from .metrics import Metrics
 
 LAST_ID = 2**31 - 1
 SightingId = Annotated[int, Path(ge=1, le=LAST_ID)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=200)]
 Moment = Annotated[
     datetime,

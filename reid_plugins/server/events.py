@@ -12,9 +12,8 @@ from starlette.concurrency import run_in_threadpool
 
 from ..api import Role
 from ..contracts.errors import StoreError
-from .context import Call, Moment, Text
+from .context import Call, Limit, Moment, Text
 from .limits import Limits
-from .people import Limit
 
 router = APIRouter(prefix="/api", tags=["following"])
 _POLL_SECONDS, _POLLS_A_CHECK = 0.25, 20

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from .. import Candidate
@@ -10,10 +10,9 @@ from ..contracts.arrays import Image
 from ..contracts.options import Options
 from ..io.images import thumbnail
 from ..io.names import clean_name
-from .context import LAST_ID, Call, Moment, SightingId, Text
+from .context import LAST_ID, Call, Limit, Moment, SightingId, Text
 
 router = APIRouter(prefix="/api", tags=["people"])
-Limit = Annotated[int, Query(ge=1, le=1000)]
 _PICTURE = {"response_class": Response, "responses": {200: {"content": {"image/jpeg": {}}}}}
 
 

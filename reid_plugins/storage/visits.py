@@ -20,8 +20,9 @@ from .people import ensure_reference, find_person, merge_people
 from .records import Record, add_people, add_records, make_references, put_templates
 from .schema import among, cameras, identities, is_anonymous, kept, observations, people
 from .settings import get_setting, set_setting, state_of
+from .visit_pages import LONGEST_VISIT
 
-_LONGEST_VISIT, _LATEST_TRACKS, _MOST_REFERENCES = 86400, 500, 12
+_LATEST_TRACKS, _MOST_REFERENCES = 500, 12
 
 
 class Identity(NamedTuple):
@@ -125,7 +126,7 @@ class Visits:
         with self._database.reading() as connection:
             near = (
                 sa.select(observations.c.id).where(
-                    begins.between(start - _LONGEST_VISIT, end), begins + seconds >= start
+                    begins.between(start - LONGEST_VISIT, end), begins + seconds >= start
                 )
                 for start, end in spans
             )

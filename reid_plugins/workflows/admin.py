@@ -19,6 +19,7 @@ from ..io.names import clean_name, is_anonymous_name
 from ..io.output_checks import check_suffix
 from ..io.outputs import replacing
 from ..io.packing import unpack_observation
+from ..io.times import Moment, bound_of, when
 from ..scoring.calibrating import SiteCalibration
 from ..storage.database import Database
 from ..storage.erasing import Erasure, erase_older, erase_people
@@ -35,6 +36,7 @@ from ..storage.settings import (
 )
 from ..storage.tokens import Tokens
 from ..storage.transfer import absorb
+from ..storage.visit_pages import Visit, visits_in
 
 log = logging.getLogger(__name__)
 
@@ -132,6 +134,28 @@ class GalleryAdmin:
                     found.get(row.id, new).quality[row.cue] = row.quality
                 found.setdefault(row.id, new)
             return list(found.values())
+
+    def visits(
+        self,
+        person: str | None = None,
+        camera: str | None = None,
+        *,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        after: str | None = None,
+        limit: int | None = None,
+    ) -> list[Visit]:
+        """The tracks that `watch` stored, oldest first; with `limit`, a page of them.
+
+        A visit counts if any of it lies from `since` up to `until`, which may be like "2h" or
+        "09:00" too. `after` is the `cursor` of the last visit of the page before.
+        """
+        begin, end = (None if each is None else bound_of(each) for each in (since, until))
+        if begin is not None and end is not None and begin >= end:
+            raise ConfigError(f"since, {when(begin)}, must be before until, {when(end)}")
+        camera = None if camera is None else clean_name(camera, "camera name")
+        with self._database.reading() as connection:
+            return visits_in(connection, person, camera, (begin, end), after, limit)
 
     def picture(self, of: Sighting | int | str) -> Image | None:
         """The thumbnail of a sighting, given also by its id; or, by name, a person's latest."""
@@ -256,7 +280,7 @@ class GalleryAdmin:
         """Write everything to a new file, which is itself a gallery. Counts the observations."""
         if "://" in os.fspath(path):
             raise ConfigError("an export is a file: `import` brings it into a database")
-        advice = "an export is a gallery, NAME.db. For other programs: `reid gallery list --json`"
+        advice = "an export is a gallery, NAME.db. For a table: `reid visits --csv FILE`"
         check_suffix(path, "SQLite", advice)
         if os.path.lexists(target := Path(path)):
             raise ConfigError(f"{target} already exists: export does not overwrite")

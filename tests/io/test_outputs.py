@@ -133,7 +133,7 @@ def test_a_plugins_output_replaces_no_gallery(gallery):
 
 @pytest.mark.parametrize("name", ["x.csv", "x.XLSX", "x.json"])
 def test_a_gallery_is_not_made_under_the_name_of_another_format(site, name):
-    assert "gallery list --json" in site(f"gallery export {name}", status=2).stderr
+    assert "reid visits --csv" in site(f"gallery export {name}", status=2).stderr
     site(f"enroll people -g {name}", status=2)
     assert not os.path.exists(name)
 

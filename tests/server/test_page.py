@@ -1,13 +1,13 @@
 """The review page, in Chromium."""
 
 import shutil
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from helpers import crop, save, sqlite_only
+from helpers import NINE, add_visits, crop, save, sqlite_only
 from servers import Service
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
@@ -127,3 +127,27 @@ def test_an_anonymous_id_saved_as_it_is_still_expires(visit, gallery):
     with page.expect_response(lambda response: response.request.method == "PATCH") as saved:
         act(page, "Name", before.name)
     assert (saved.value.status, gallery.people(containing="anonymous")) == (204, [before])
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_visits_are_filtered_and_paged_and_back_keeps_the_filter(visit, gallery, width):
+    add_visits(
+        gallery, [(ODD if n == 7 else f"p{n % 3}", "door", NINE + 60 * n, 5) for n in range(120)]
+    )
+    page = visit("read", width)
+    page.get_by_role("link", name="Visits").click()
+    rows = page.locator("tbody tr")
+    expect(rows).to_have_count(100)
+    page.get_by_role("button", name="Later").click()
+    expect(rows).to_have_count(120)
+    page.get_by_label("Until").fill(datetime.fromtimestamp(NINE + 600).isoformat()[:16])
+    page.get_by_role("button", name="Show").click()
+    expect(rows).to_have_count(10)
+    page.get_by_role("link", name=ODD).click()
+    expect(page.get_by_role("heading", name=ODD)).to_be_visible()
+    page.go_back()
+    expect(rows).to_have_count(10)
+    page.get_by_label("Camera").fill("dor")
+    page.get_by_role("button", name="Show").click()
+    expect(page.get_by_role("alert")).to_contain_text("nearest valid one is 'door'")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width

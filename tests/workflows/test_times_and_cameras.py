@@ -11,13 +11,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from helpers import CLASSIC, crop, query, reid, reid_json, sqlite_only, write_people
+from helpers import CLASSIC, NINE, crop, query, reid, reid_json, sqlite_only, write_people
 from reid_plugins import ConfigError, Feed, Gallery, Pipeline, creation_time, without_secrets
 from reid_plugins.io.hints import read_options
 from reid_plugins.workflows.watch.camera_names import with_cameras
 from videos import crossing, feed
-
-NINE = 1_740_819_600  # 2025-03-01T09:00Z
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import { review } from "./evidence.js";
 import { audit, live } from "./following.js";
 import { identify } from "./identify.js";
 import { people, person } from "./people.js";
+import { visits } from "./visits.js";
 
 const POLL_MILLISECONDS = 1000;
 const [main, nav, leave] = ["main", "nav", "#leave"].map((each) => document.querySelector(each));
@@ -40,6 +41,7 @@ async function view(signal) {
   leave.textContent = `Sign out (${about.token})`;
   for (const link of nav.children) link.ariaCurrent = link.hash === `#${tab}` ? "page" : null;
   if (tab === "people") return name ? person(decodeURIComponent(name)) : people();
+  if (tab === "visits") return visits(new URLSearchParams(name));
   if (tab === "review") return review();
   if (tab === "live") return live(signal);
   return tab === "audit" ? audit() : identify(about);
