@@ -40,12 +40,10 @@ class Population:
 
     def likelihood(self, values: Floats, errors: Floats) -> float:
         """The log-likelihood of these templates, up to a constant, under a Student's t."""
-        total = 0.0
+        total, spread = 0.0, self.between + self.within
         for own, error in zip(values - self.mean, errors, strict=True):
             seen = np.isfinite(own)
-            covariance = (self.between + self.within)[np.ix_(seen, seen)] + np.diag(
-                error[seen] ** 2
-            )
+            covariance = spread[np.ix_(seen, seen)] + np.diag(error[seen] ** 2)
             root = np.linalg.cholesky(covariance)
             distance = (np.linalg.solve(root, own[seen]) ** 2).sum()
             total -= np.log(np.diag(root)).sum()

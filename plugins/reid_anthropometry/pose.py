@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reid_plugins import Floats, Skeleton, unit_rows
+from reid_plugins import Floats, Mask, Skeleton, unit_rows
 
 from .trackers import tracker_of
 
@@ -12,10 +12,10 @@ VIEWS = ("front", "left", "right", "back")
 """Left and right say which side is nearer the sensor."""
 STANDING = 0.95
 """The least `straightness` of someone who stands or walks."""
-ERECT = 0.94
-"""The least cosine between an erect trunk and the vertical."""
 TURNED = 0.34
 """The sine of the turn from which a view is a side view."""
+# The least cosine between an erect trunk and the vertical.
+_ERECT = 0.94
 
 
 def mean_of(*vectors: Floats) -> Floats:
@@ -74,6 +74,12 @@ def straightness(skeleton: Skeleton, up: Floats) -> Floats:
         leg = np.linalg.norm([hip - knee, knee - ankle], axis=2).sum(axis=0)
         shares.append((skeleton["head"] - ankle) @ up / (trunk + leg).clip(1e-6))
     return np.asarray(np.fmax(*shares))
+
+
+def is_erect(skeleton: Skeleton, up: Floats) -> Mask:
+    """In each frame, whether the trunk is near the vertical."""
+    hips, shoulders = (mean_of(*both(skeleton, joint)) for joint in ("hip", "shoulder"))
+    return np.asarray(unit_rows(shoulders - hips) @ up > _ERECT)
 
 
 def with_true_sides(skeleton: Skeleton) -> Skeleton:

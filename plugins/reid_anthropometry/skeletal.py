@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from reid_plugins import Floats, Skeleton, unit_rows
+from reid_plugins import Floats, Skeleton
 
-from .pose import ERECT, STANDING, both, mean_of, straightness, up_of
+from .pose import STANDING, both, is_erect, mean_of, straightness, up_of
 from .trackers import joint_weights, tracker_of
 
 _CENTRAL = {
@@ -49,8 +49,7 @@ def skeletal_measures(skeleton: Skeleton, floor: Floats | None) -> tuple[Floats,
     )
     straight = straightness(skeleton, up)
     standing = np.where(straight >= STANDING, 1, np.nan)
-    hips, shoulders = (mean_of(*both(skeleton, joint)) for joint in ("hip", "shoulder"))
-    erect = np.where(unit_rows(shoulders - hips) @ up > ERECT, 1, np.nan)
+    erect = np.where(is_erect(skeleton, up), 1, np.nan)
     values, joints = {}, dict[str, tuple[str, ...]]()
     for name, ends in BONES.items():
         first, second = joints[name] = tuple(neck if end == "neck" else end for end in ends)
@@ -67,7 +66,7 @@ def skeletal_measures(skeleton: Skeleton, floor: Floats | None) -> tuple[Floats,
     joints[RATIO] = "shoulder_left", "hip_left", "ankle_left"
     offset = np.nan if floor is None else floor[3]
     for name, top in zip(OVER_THE_FLOOR, ("head", neck, "shoulder_left", "spine"), strict=True):
-        point = shoulders if top == "shoulder_left" else skeleton[top]
+        point = mean_of(*both(skeleton, "shoulder")) if top == "shoulder_left" else skeleton[top]
         values[name], joints[name] = (point @ up + offset) * standing, (top,)
     unseen = np.zeros(len(skeleton))
     weights = [

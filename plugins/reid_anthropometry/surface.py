@@ -8,7 +8,7 @@ from reid_plugins import Abstention, DepthView, Floats, Skeleton, unit_rows
 
 from .geodesic import geodesic, smooth_surface
 from .pooling import Measure
-from .pose import ERECT, both, mean_of, turn, up_of
+from .pose import both, is_erect, mean_of, turn, up_of
 from .stature import long_axis, stature
 
 GEODESICS = {
@@ -46,8 +46,7 @@ def measure_surface(view: DepthView, pose: Skeleton | None, floor: Floats | None
         return surface
     if pose:
         up, facing = up_of(pose, floor), float(np.cos(turn(pose)[0]))
-        trunk = mean_of(*both(pose, "shoulder")) - mean_of(*both(pose, "hip"))
-        if facing > _FRONTAL and unit_rows(trunk[0]) @ up > ERECT:
+        if facing > _FRONTAL and is_erect(pose, up)[0]:
             _add_geodesics(surface, view, pose)
     else:
         up, facing = long_axis(points) if floor is None else floor[:3], np.nan

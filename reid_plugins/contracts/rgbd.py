@@ -101,8 +101,7 @@ def _bodies_at(skeleton: Skeleton, time: float) -> list[Body]:
     row = int(abs(skeleton.times - time).argmin())
     if abs(skeleton.times[row] - time) > _SAME_MOMENT:
         return []
-    sure = None if skeleton.confidence is None else skeleton.confidence[row]
-    return [Body("1", skeleton.family, skeleton.joints, skeleton.positions[row], sure)]
+    return [Body.of("1", skeleton, row)]
 
 
 def _is_scene(view: DepthView) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .arrays import Floats, Image, Mask
 from .errors import InputError
 from .geometry import Intrinsics
-from .skeleton import FARTHEST
+from .skeleton import FARTHEST, Skeleton
 
 ImageKind = Literal["crop", "face", "silhouette"]
 
@@ -89,6 +89,12 @@ class Body:
     def __post_init__(self) -> None:
         is_known = (abs(self.positions) < FARTHEST).all(axis=-1, keepdims=True)
         object.__setattr__(self, "positions", np.where(is_known, self.positions, np.nan))
+
+    @classmethod
+    def of(cls, id_: str, skeleton: Skeleton, frame: int) -> Self:
+        """One frame of a skeleton."""
+        sure = None if skeleton.confidence is None else skeleton.confidence[frame]
+        return cls(id_, skeleton.family, skeleton.joints, skeleton.positions[frame], sure)
 
     def floor_under(self, floor: Floats | None) -> Floats | None:
         """`floor`, unless the feet are far from it: a table top would give a wrong height."""

@@ -78,6 +78,8 @@ def _supplied(
         kind = annotator.factory
         offered = [need for need in wanted if set(need.split(" or ")) & set(kind.gives)]
         rows = [row for row, each in enumerate(results) if not all(map(each.has, offered))]
+        if not rows:
+            continue
         # What it needs may itself come from another annotator.
         others = [each for each in annotators if each is not annotator]
         given = {modality for each in others for modality in each.factory.gives}

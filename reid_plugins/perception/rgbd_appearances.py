@@ -69,10 +69,7 @@ class RgbdAppearances:
         silhouette = own | (flat.masks[0] & (view.depth == 0))
         view = replace(view, depth=view.depth * own)
         [lifted] = self._annotators([replace(flat, depths=[view], floor=floor)], ("skeleton",))
-        body = Body(seen.track)
-        if pose := lifted.skeleton:
-            sure = None if pose.confidence is None else pose.confidence[0]
-            body = Body(seen.track, pose.family, pose.joints, pose.positions[0], sure)
+        body = Body.of(seen.track, lifted.skeleton, 0) if lifted.skeleton else Body(seen.track)
         facing = facing_of(body)
         return replace(
             seen,

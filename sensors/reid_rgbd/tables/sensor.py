@@ -11,8 +11,9 @@ from ..families import Family
 from ..text import head_of
 from .column_map import FEWEST_COLUMNS, MAP_NAME, map_for
 from .long import Moments, read_long
-from .wide import HEAD_ROWS, read_wide
+from .wide import read_wide
 
+_HEAD_ROWS = 20
 _YEAR_2000, _YEAR_2100 = 946_684_800, 4_102_444_800
 
 
@@ -35,10 +36,13 @@ class SkeletonCsv(Sensor):
 
 
 def read_skeletons(path: Path, options: ReadOptions) -> tuple[Family, Moments]:
-    head = [row for _, row in itertools.islice(iter_rows(path), HEAD_ROWS)]
-    names_joints = any("joint" in (cell.strip().lower() for cell in row) for row in head)
-    is_wide = max(map(len, head), default=0) >= FEWEST_COLUMNS and not names_joints
-    return read_wide(path, options) if is_wide else read_long(path, options)
+    rows = iter_rows(path)
+    head = list(itertools.islice(rows, _HEAD_ROWS))
+    names_joints = any(cell.strip().lower() == "joint" for _, row in head for cell in row)
+    if any(len(row) >= FEWEST_COLUMNS for _, row in head) and not names_joints:
+        return read_wide(path, head, rows, options)
+    del rows  # It holds the whole text.
+    return read_long(path, options)
 
 
 def _is_wide_text(path: Path) -> bool:

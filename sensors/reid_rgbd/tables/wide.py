@@ -14,7 +14,6 @@ from reid_plugins import (
     InputError,
     ReadOptions,
     batched,
-    iter_rows,
     read_settings,
     to_numbers,
 )
@@ -26,16 +25,16 @@ from .long import Moments, states_of
 
 log = logging.getLogger(__name__)
 Row = tuple[int, list[str]]
-HEAD_ROWS = 20
 _USUAL_FPS, _ROWS_AT_ONCE, _MOST_BODIES = 30, 2000, 100
 # From a body's highest joint to its lowest, in metres, within a factor of three.
 _USUAL_SPAN = 1.0
 _MAIN_JOINTS = ["head", *(j + s for j in ("elbow", "hip", "knee") for s in ("left", "right"))]
 
 
-def read_wide(path: Path, options: ReadOptions) -> tuple[Family, Moments]:
-    rows = iter_rows(path)
-    header, first = _header(list(itertools.islice(rows, HEAD_ROWS)))
+def read_wide(
+    path: Path, head: list[Row], rest: Iterable[Row], options: ReadOptions
+) -> tuple[Family, Moments]:
+    header, first = _header(head)
     width = max(len(header), *(len(row) for _, row in first))
     columns, joints = _columns(path, header, width)
     family = family_of(list(joints), options.sensor or columns.sensor)
@@ -43,7 +42,7 @@ def read_wide(path: Path, options: ReadOptions) -> tuple[Family, Moments]:
     clock = columns.frame if columns.time is None else columns.time
     labels = [None if c is None else number_of(c, header, width) for c in (clock, columns.body)]
     used = [column for own in joints.values() for column in own]
-    numbers, (stamps, ids), lines = _cells(itertools.chain(first, rows), used, labels, path)
+    numbers, (stamps, ids), lines = _cells(itertools.chain(first, rest), used, labels, path)
     positions, states = _poses(numbers, joints, family)
     del numbers
     positions *= METRES[columns.unit or _unit_of(positions, path)]
