@@ -36,7 +36,8 @@ def skeleton(
     # One spare row takes the joints that the chosen family does not have.
     rows = [family.rows.get(key, -1) for key in keys]
     grid = np.zeros((len(given), len(family.joints) + 1, 4))
-    grid[:, rows, :3] = np.nan_to_num(given) * METRES[unit]
+    is_known = np.isfinite(given).all(axis=2, keepdims=True)
+    grid[:, rows, :3] = np.where(is_known, given, 0) * METRES[unit]
     grid[:, rows, 3] = 2 if confidence is None else states_of(np.array(confidence, float), family)
     bodies = [family.body("1", each[:-1, :3], each[:-1, 3]) for each in grid]
     return Skeleton(

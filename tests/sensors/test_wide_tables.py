@@ -164,3 +164,12 @@ def test_arrays_with_an_sdks_names_equal_the_file():
     )
     with pytest.raises(InputError, match=r"reid_rgbd\.skeleton"):
         Skeleton("kinect-v1", tuple(V1), PLACES, np.array(TIMES))
+
+
+@pytest.mark.parametrize("missing", [np.nan, np.inf])
+def test_a_joint_that_lacks_a_coordinate_is_not_tracked_in_arrays_as_in_files(missing):
+    places = PLACES.copy()
+    places[3, 5, 0] = missing
+    for skeleton in (reid_rgbd.skeleton(places, [*V1]), read(table(places=places))):
+        is_lost = np.isnan(skeleton.positions)
+        assert is_lost[3].all(axis=1).sum() == is_lost[2].all(axis=1).sum() + 1
