@@ -17,6 +17,7 @@ GROUPS = (
     "decisions",
     "video",
     "identities",
+    "questions",
     "speed",
     "scale",
     "service",

@@ -1,6 +1,5 @@
 """Large galleries: the scan beside FAISS, and what shortlists cost in accuracy."""
 
-import itertools
 import os
 import subprocess
 import tempfile
@@ -12,11 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from common import REID, dataset, describe, postgres, seconds, show
-from reid_plugins import Gallery, GalleryAdmin, Template, TemplateSet, unit_rows
+from reid_plugins import Gallery, Template, TemplateSet, unit_rows
 from reid_plugins.contracts.template_set import TemplateData
 from reid_plugins.host.parallel import batched
 from reid_plugins.io.packing import pack_template
-from reid_plugins.storage import schema
 from reid_plugins.storage.backend import Query
 from reid_plugins.storage.index.scan import highest
 from reid_plugins.storage.kinds import current_kinds
@@ -216,42 +214,4 @@ def shortlists() -> None:
                 show(label, *map(np.mean, shares))
 
 
-def _visit_pages(label: str, location: str) -> None:
-    rng, start = np.random.default_rng(0), time.time() - 30 * 86400
-    times = np.sort(start + 30 * 86400 * rng.random(TEMPLATES)).tolist()
-    # Staff pass all day, and visitors a few times. One camera is seldom passed.
-    is_staff, is_rare = rng.random((2, TEMPLATES)) < [[0.2], [0.001]]
-    who = np.where(is_staff, rng.integers(20, size=TEMPLATES), np.arange(TEMPLATES) // 8)
-    where = np.where(is_rare, 9, rng.integers(8, size=TEMPLATES))
-    with GalleryAdmin(location) as gallery:
-        with gallery._database.writing() as connection:
-            names = [{"id": n + 1, "name": f"p{n}"} for n in range(who.max() + 1)]
-            connection.execute(schema.people.insert(), names)
-            same = {"seconds": 9.0, "is_reference": False, "source": "clip", "digest": ""}
-            rows = (
-                same | {"person_id": p + 1, "camera": f"c{c}", "time": t}
-                for p, c, t in zip(who.tolist(), where.tolist(), times, strict=True)
-            )
-            for batch in batched(rows, 50_000):
-                connection.execute(schema.observations.insert(), batch)
-            if "://" in location:
-                connection.exec_driver_sql("ANALYZE")
-        middle = gallery.visits(since="15d", limit=1)[0].cursor
-        persons = (None, "p3", f"p{who[-5:].max()}")
-        spans = ({}, {"since": "2h"}, {"since": "16d", "until": "15d"}, {"after": middle})
-        taken = [
-            1000 * seconds(lambda p=person, c=camera, s=span: gallery.visits(p, c, **s, limit=100))
-            for person, camera, span in itertools.product(persons, (None, "c1", "c9"), spans)
-        ]
-        show(label, median=np.median(taken), slowest=max(taken))
-
-
-def visits() -> None:
-    """ms for a page of 100 among a million visits in 30 days, under 36 mixes of filters"""
-    with tempfile.TemporaryDirectory() as folder:
-        _visit_pages("SQLite", os.path.join(folder, "g.db"))
-    with postgres() as server:
-        _visit_pages("PostgreSQL", server.new_database())
-
-
-PARTS = million, million_in_postgres, visits, scans, shortlists
+PARTS = million, million_in_postgres, scans, shortlists

@@ -107,7 +107,9 @@ def _members(class_: type) -> Iterator[str]:
             if not name.startswith("_") and name not in _NOT_LISTED and name != "model_config":
                 shown = text or (_assignments(ReadOptions)[name][1] if owner is Hints else "")
                 yield _row(name, type_, shown)
-    for name, member in vars(class_).items():
+    # The reading half of `GalleryAdmin` is in a base class that has no public name.
+    inherited = vars(class_.__base__) if class_ is reid_plugins.GalleryAdmin else {}
+    for name, member in (inherited | vars(class_)).items():
         if not name.startswith("_") and class_.__module__.startswith("reid_plugins"):
             if isinstance(member, property | functools.cached_property):
                 yield _row(name, "", member.__doc__)

@@ -31,18 +31,22 @@ from .host.config import ConfigSource
 from .host.parallel import batched
 from .host.plugins import Host
 from .io.hints import Hints, read_options
-from .io.names import anonymous_name, clean_name
+from .io.names import clean_name
 from .io.pages import render
+from .io.times import Moment, span_of
 from .perception.pipeline import Described, Job, Pipeline, Progress
 from .scoring.entries import Probe
 from .scoring.result import Match
 from .storage.database import Database
+from .storage.descriptions import Resemblance, best_fitting
 from .storage.leftovers import remove_leftovers
 from .storage.retention import RetentionHeldError
 from .storage.tokens import Holder, Role, Tokens, digest_of
+from .storage.visit_pages import seen_within
 from .storage.visits import Visits
 from .workflows.admin import GalleryAdmin
 from .workflows.calibrate import described_gallery, with_camera
+from .workflows.descriptions import Height, colour_of, complete_attributes, range_of
 from .workflows.duplicates import anonymous_duplicates
 from .workflows.enroll import Enrollment, enroll, record_of
 from .workflows.identify import Identifier
@@ -154,29 +158,30 @@ class Gallery(GalleryAdmin):
     def identify_or_ask(
         self, source: Source, *, top: int = 5, **hints: Unpack[Hints]
     ) -> tuple[Match, int | None]:
-        """Like `identify`, but an undecided probe is kept for `reviews`, as this sighting."""
+        """Like `identify`, but an undecided probe with `leads` is kept for `reviews`.
+
+        Also gives its sighting. It replaces an earlier question on the same content.
+        """
         [item], now = self._described([source], hints), time.time()
         [match] = self._identifier.identify([Probe.of(item.observation, item.results, now)], top)
-        may_be = [each for each in match.candidates if each.evidence > 0] or match.candidates[:1]
-        if match.decision != "undecided" or item.error_if_unusable():
-            return match, None
-        record = record_of(item, self.pipeline, now)
-        held = replace(record, name=anonymous_name(record.digest), is_reference=False)
-        if sighting := self._visits.add(held, is_new=True):
-            self._visits.ask(sighting, may_be)
-        return match, sighting
+        if match.decision == "undecided" and (leads := match.leads()):
+            return match, self._visits.hold(record_of(item, self.pipeline, now), leads)
+        self.reviews.withdraw([item.digest])
+        return match, None
 
     def watch(
         self,
         *sources: "str | os.PathLike[str] | Feed",
         tracks: str | os.PathLike[str] | None = None,
+        report: str | os.PathLike[str] | None = None,
         stop: threading.Event | None = None,
         on_error: OnError = raise_error,
         cluster: "Cluster | None" = None,
     ) -> Iterator[Event]:
         """Follow people through videos and cameras, say who they are, and store each visit.
 
-        `tracks` names a CSV file to write at the end, with every box and who it was.
+        `tracks` names a CSV file to write at the end, with every box and who it was, and
+        `report` a `summary_page` of this run's visits.
         However it ends, also by `stop` or by closing the iterator, open tracks are stored.
         On a `cluster` they are left to a rerun, which passes over finished recordings.
         """
@@ -184,26 +189,66 @@ class Gallery(GalleryAdmin):
         from .workflows.watch.run import watch
 
         feeds = [each if isinstance(each, Feed) else Feed(each) for each in sources]
-        check_outputs(self.pipeline.reader, feeds, tracks)
+        check_outputs(self.pipeline.reader, feeds, tracks, report)
         # An outdated gallery is an error before the first frame, not at the first person.
         self._identifier.prepare()
-        parts = self.pipeline, self._identifier, self._visits, self.journal
-        named = with_cameras(feeds, self._visits)
+        parts = self.pipeline, self._identifier, self._visits
+        named, stop = with_cameras(feeds, self._visits), stop or threading.Event()
 
         def events() -> Iterator[Event]:
             with ExitStack() as stack:
-                for folder in folders_of(feeds, tracks):
+                for folder in folders_of(feeds, tracks, report):
                     stack.enter_context(self.writing_in(folder))
-                yield from watch(
-                    *parts, named, stop or threading.Event(), on_error, cluster, tracks
-                )
+                yield from watch(self, *parts, named, stop, on_error, cluster, tracks, report)
 
         return events()
 
-    def search(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Search:
-        """Find the sightings most like a photo or clip. To search by name, use `sightings`."""
+    def search(
+        self,
+        source: Source,
+        *,
+        top: int = 5,
+        seen_by: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        **hints: Unpack[Hints],
+    ) -> Search:
+        """Find the sightings most like a photo or clip. To search by name, use `sightings`.
+
+        `seen_by` picks one camera's, and `since` and `until` are as in `visits`.
+        """
+        with self._database.reading() as connection:
+            where = seen_within(connection, None, seen_by, span_of(since, until))
         [item] = self._described([source], hints)
-        return search(self, self._identifier, item, top)
+        return search(self, self._identifier, item, top, where)
+
+    def search_by_description(
+        self,
+        *,
+        upper: str | None = None,
+        lower: str | None = None,
+        height: Height | None = None,
+        camera: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        top: int = 20,
+        progress: Progress | None = None,
+    ) -> list[Resemblance]:
+        """Rank the sightings by the colour of the top, that of the bottom, and the height.
+
+        A colour is one of `COLOURS`. A height is like "170-185" or (1.7, 1.85).
+        """
+        words = {"upper": upper, "lower": lower}
+        colours = {part: colour_of(word) for part, word in words.items() if word}
+        heights, span = range_of(height) if height else None, span_of(since, until)
+        if not (colours or heights):
+            raise ConfigError("describe the colour of the top or of the bottom, or the height")
+        _check_top(top)
+        self._database.expire()
+        complete_attributes(self._database, self.pipeline, progress)
+        with self._database.reading() as connection:
+            where = seen_within(connection, None, camera, span)
+            return best_fitting(connection, colours, heights, where, top)
 
     def calibrate(
         self,
@@ -309,8 +354,7 @@ class Gallery(GalleryAdmin):
     def _matches(
         self, items: Iterable[Described[str]], top: int, rerank: bool = False
     ) -> Iterator[Match]:
-        if top < 1:
-            raise ConfigError("top must be at least 1")
+        _check_top(top)
         now = time.time()
         probes: Iterable[Probe] = (Probe.of(item.observation, item.results, now) for item in items)
         whole = self._identifier.whole() if rerank else None
@@ -340,6 +384,11 @@ class Gallery(GalleryAdmin):
                 yield source
             except InputError as error:
                 on_error(error)
+
+
+def _check_top(top: int) -> None:
+    if top < 1:
+        raise ConfigError("top must be at least 1")
 
 
 def match_page(

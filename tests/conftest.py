@@ -7,6 +7,7 @@ from hypothesis import settings
 from helpers import CLASSIC, reid, write_people
 from reid_plugins import Gallery, Pipeline
 from servers import Postgres
+from streams import rtsp_server
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -96,3 +97,10 @@ def recording(tmp_path_factory):
     path = tmp_path_factory.mktemp("recording") / "walk.mkv"
     reid("simulate", path, "people=2&fps=15&seconds=2")
     return path
+
+
+@pytest.fixture
+def address():
+    """Of an RTSP server, which a `streams.camera` sends to."""
+    with rtsp_server() as started:
+        yield started

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import PIL.Image
+import PIL.ImageColor
 import pytest
 from onnx import TensorProto, helper
 from typer.testing import CliRunner
@@ -131,3 +132,11 @@ def add_visits(gallery, visits):
     ]
     with gallery._database.writing() as connection:
         add_records(connection, records)
+
+
+def dressed(upper, lower):
+    """A figure whose top and bottom have these CSS colours."""
+    picture = crop(0).copy()
+    for rows, colour in ((np.s_[20:64], upper), (np.s_[64:124], lower)):
+        picture[rows, 8:48] = PIL.ImageColor.getrgb(colour)
+    return picture

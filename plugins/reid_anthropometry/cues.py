@@ -27,6 +27,7 @@ from reid_plugins import (
 from . import body, priors, skeletal, surface, walking
 from .population import Population, Traits, compare_traits
 from .pose import with_true_sides
+from .report import height_in
 from .trackers import FAMILIES, scales_one_model
 
 _NO_FAMILY, _JUDGED_TEMPLATES = 0, 16
@@ -54,6 +55,10 @@ def packed(values: Floats, errors: Floats, family: str | None) -> Template:
 def _code_of(family: str | None) -> int:
     """Small enough to be exact in a float32."""
     return zlib.crc32(family.encode()) >> 9 if family else _NO_FAMILY
+
+
+def _family_of(code: int) -> str | None:
+    return next((each for each in FAMILIES if _code_of(each) == code), None)
 
 
 def unpacked(templates: Templates) -> tuple[Floats, Floats, Integers]:
@@ -115,7 +120,7 @@ class _Measures(Cue):
 
     def _priors(self, code: int) -> list[Population]:
         """The shipped statistics of a family, if there are any, and the generic ones."""
-        family = next((each for each in FAMILIES if _code_of(each) == code), None)
+        family = _family_of(code)
         shipped = (
             priors.shipped(self.name, family) if self.options.statistics == "shipped" else None
         )
@@ -178,6 +183,10 @@ class Anthropometry(_Measures):
                 )
             )
         return results
+
+    def height_of(self, template: Template) -> float | None:
+        [values], [errors], [code] = unpacked(Templates([template]))
+        return height_in(values, errors, _family_of(code))
 
     def draw(self, observation: Observation) -> Image | None:
         from .drawing import draw_body

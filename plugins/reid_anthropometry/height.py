@@ -52,6 +52,9 @@ class Height(Cue):
             )
         return results
 
+    def height_of(self, template: Template) -> float:
+        return float(template.data[0])
+
     def compare(self, probes: Templates, gallery: Templates) -> Scores:
         (ours, our_errors), (theirs, their_errors) = probes.data.T, gallery.data.T
         noise = _BETWEEN_VISITS**2 + our_errors[:, None] ** 2 + their_errors**2

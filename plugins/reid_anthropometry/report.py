@@ -76,6 +76,14 @@ def measures(observation: Observation) -> Measures:
     return Measures(dict(sorted(found.items(), key=lambda item: item[0] != "height")), abstained)
 
 
+def height_in(values: Floats, errors: Floats, family: str | None) -> float | None:
+    """The height that `measures` gives, from the values of NAMES alone."""
+    found = _joined(values, errors, None)
+    if family:
+        _add_estimates(found, tracker_of(family).crown_over_head, np.empty(0))
+    return found["height"].value if "height" in found else None
+
+
 def _joined(values: Floats, errors: Floats, skeleton: Skeleton | None) -> dict[str, Measure]:
     """Each measure over its views, with the error that all frames of one walk share."""
     shared = np.diag(priors.generic_body(skeleton.family if skeleton else None).within)

@@ -25,8 +25,8 @@ class Blobs(Detector):
         moving = self._background.foreground(picture, frame.time)
         if self._background.camera_moves:
             raise InputError(
-                "the camera moves, and the background model needs a fixed one: "
-                "run `reid models pull yolox`"
+                "the camera moves, and the background model needs a fixed one",
+                "run `reid models pull yolox`",
             )
         joined = cv2.morphologyEx(moving.view(np.uint8), cv2.MORPH_CLOSE, np.ones((9, 3), np.uint8))
         _, labels, stats, _ = cv2.connectedComponentsWithStats(joined)

@@ -21,10 +21,13 @@ def _listed(values: Mapping[str, float]) -> str:
     return ", ".join(f"{name} {round(value, 2)}" for name, value in values.items())
 
 
-def list_people(run: GalleryRun) -> None:
+def list_people(
+    run: GalleryRun,
+    containing: Annotated[str, typer.Option(help="Part of the name; case and accents aside.")] = "",
+) -> None:
     """List everyone, with their templates."""
     with run.admin() as admin:
-        people = admin.people()
+        people = admin.people(containing=containing)
     rows = [
         [p.name, p.observations, _listed(p.templates), when(p.last_seen), when(p.expires) or "-"]
         for p in people
@@ -46,7 +49,7 @@ def show(
 
     with run.admin() as admin:
         sightings = admin.sightings(name)
-        write_pictures(admin, sightings, pictures)
+        write_pictures(admin, [each.id for each in sightings], pictures)
     rows = [[s.id, when(s.time), s.camera or "-", s.source, _listed(s.quality)] for s in sightings]
     data = {"name": name, "observations": [asdict(s) | {"time": when(s.time)} for s in sightings]}
     run.result(data, name, [["id", "time", "camera", "source", "quality"], *rows])
@@ -54,12 +57,12 @@ def show(
 
 def write_pictures(
     gallery: "reid.GalleryAdmin",
-    sightings: "Sequence[reid.Sighting]",
+    sightings: Sequence[int],
     folder: Path | None,
     *inputs: str,
 ) -> dict[int, str]:
     """Write the thumbnail of each sighting that has one, and give the files by sighting."""
-    files, written = {each.id: folder / f"{each.id}.png" for each in sightings if folder}, {}
+    files, written = {each: folder / f"{each}.png" for each in sightings if folder}, {}
     reid.check_outputs([(file, "PNG") for file in files.values()], inputs)
     for id_, file in files.items():
         if (picture := gallery.picture(id_)) is not None:
@@ -89,6 +92,13 @@ def merge(
     run.result({"merged": name, "into": into}, f"Merged {name} into {into}.")
 
 
+def unmerge(run: GalleryRun, name: str) -> None:
+    """Undo the latest merge into NAME."""
+    with run.admin() as admin:
+        back = admin.unmerge(name)
+    run.result({"unmerged": back, "from": name}, f"{back} is apart from {name} again.")
+
+
 def split(
     run: GalleryRun,
     name: str,
@@ -105,7 +115,7 @@ def split(
 def forget(run: GalleryRun, names: list[str], yes: Yes = False) -> None:
     """Erase people, and the anonymous ids that may be them: names, templates and pictures."""
     with run.admin() as admin:
-        has_anonymous = bool(admin.people(containing="anonymous-", limit=1))
+        has_anonymous = bool(admin.people(named=False, limit=1))
     # Cues are loaded only to compare with anonymous ids.
     with run.gallery() if has_anonymous else run.admin() as admin:
         if not yes:
@@ -191,6 +201,7 @@ COMMANDS = {
     "gallery show": show,
     "gallery rename": rename,
     "gallery merge": merge,
+    "gallery unmerge": unmerge,
     "gallery split": split,
     "gallery forget": forget,
     "gallery prune": prune,

@@ -16,7 +16,7 @@ import typer
 from ..contracts.errors import ConfigError, ReidError, explain
 from ..host.plugins import Host
 from ..io.hints import Hints
-from . import evaluating, gallery, matching, models, plugins, serving, visits, watching
+from . import evaluating, gallery, matching, models, plugins, searching, serving, visits, watching
 from .hints import hints_of
 from .run import GalleryRun, Run, printable
 from .streams import forgiving
@@ -53,7 +53,17 @@ _GROUPS = {
 
 _OWN_COMMANDS: dict[str, Any] = {
     name: command
-    for module in (matching, watching, visits, evaluating, serving, gallery, plugins, models)
+    for module in (
+        matching,
+        watching,
+        searching,
+        visits,
+        evaluating,
+        serving,
+        gallery,
+        plugins,
+        models,
+    )
     for name, command in module.COMMANDS.items()
 }
 _EPILOG = "`reid plugins list` also shows the commands of plugins that were installed separately."

@@ -1,7 +1,5 @@
-"""The command `reid visits`: who passed which camera, and when."""
+"""The commands on what `watch` has stored: `reid visits`, `route` and `summary`."""
 
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,21 +7,25 @@ import typer
 
 import reid_plugins as reid
 
-from ..io.times import bound_of, when
+from ..io.times import how_long, span_of, when
+from .gallery import write_pictures
 from .run import GalleryRun
 
-_ROWS_ON_SCREEN, _PAGE, _ALL = 100, 10_000, sys.maxsize
+_ROWS_ON_SCREEN = 100
 _COLUMNS = "person", "camera", "start", "end", "seconds"
+_IN_A_LINE = 5
+Since = Annotated[
+    str | None, typer.Option(help="A time; 09:00 is today's, and 2h is two hours ago.")
+]
+Until = Annotated[str | None, typer.Option(help="Likewise.")]
 
 
 def visits(
     run: GalleryRun,
     person: Annotated[str | None, typer.Option(help="A name, or an anonymous id.")] = None,
     camera: Annotated[str | None, typer.Option(help="The camera's name.")] = None,
-    since: Annotated[
-        str | None, typer.Option(help="A time; 09:00 is today's, and 2h is two hours ago.")
-    ] = None,
-    until: Annotated[str | None, typer.Option(help="Likewise.")] = None,
+    since: Since = None,
+    until: Until = None,
     limit: Annotated[
         int | None, typer.Option(min=1, help="Default: 100 in a table; all as JSON or CSV.")
     ] = None,
@@ -34,26 +36,22 @@ def visits(
 ) -> None:
     """List the stored visits, the oldest first, in your time zone."""
     reid.check_outputs([(csv, "CSV")], [run.config_file])
-    # Once only, or "2h" would move on from page to page.
-    begin, end = (None if each is None else bound_of(each) for each in (since, until))
-
-    def rows(gallery: reid.GalleryAdmin, most: int) -> Iterator[dict[str, Any]]:
-        cursor, filters = after, {"since": begin, "until": end}
-        while page := gallery.visits(
-            person, camera, **filters, after=cursor, limit=min(most, _PAGE)
-        ):
-            yield from map(_row, page)
-            cursor, most = page[-1].cursor, most - len(page)
-
+    filters: dict[str, Any] = {"since": since, "until": until, "after": after}
     with run.admin() as gallery:
         if csv:
-            with gallery.writing_in(csv.absolute().parent):
-                run.notice(f"Wrote {_write(csv, rows(gallery, limit or _ALL))} visit(s) to {csv}.")
+            with (
+                gallery.writing_in(csv.absolute().parent),
+                reid.replacing(csv) as partial,
+                partial.open("w", encoding="utf-8", newline="") as file,
+            ):
+                pieces = gallery.visits_as_csv(person, camera, **filters, limit=limit)
+                lines = sum(piece.count("\n") for piece in pieces if file.write(piece))
+            run.notice(f"Wrote {lines - 1} visit(s) to {csv}.")
         if run.as_json:
-            run.result(list(rows(gallery, limit or _ALL)))
+            run.result(list(map(_row, gallery.visits(person, camera, **filters, limit=limit))))
         elif not csv:
             most = limit or _ROWS_ON_SCREEN
-            found = list(rows(gallery, most + 1))
+            found = list(map(_row, gallery.visits(person, camera, **filters, limit=most + 1)))
             table = [_COLUMNS, *([row[key] for key in _COLUMNS] for row in found[:most])]
             run.result(None, "" if found else "No visits.", table)
             if len(found) > most:
@@ -61,23 +59,90 @@ def visits(
 
 
 def _row(visit: "reid.Visit") -> dict[str, Any]:
-    times = {"start": when(visit.start), "end": when(visit.end)}
-    return (
-        vars(visit) | times | {"seconds": round(visit.end - visit.start, 1), "cursor": visit.cursor}
-    )
+    return vars(visit) | _times(visit) | {"cursor": visit.cursor}
 
 
-def _write(path: Path, rows: Iterator[dict[str, Any]]) -> int:
-    from ..io.tables import as_text, csv_writer
-
-    count = 0
-    with reid.replacing(path) as partial, csv_writer(partial) as writer:
-        writer.writerow(_COLUMNS)
-        for row in rows:
-            count += 1
-            names = (as_text(row[key] or "") for key in _COLUMNS[:2])
-            writer.writerow([*names, *(row[key] for key in _COLUMNS[2:])])
-    return count
+def _times(stay: "reid.Visit | reid.Stop") -> dict[str, Any]:
+    seconds = round(stay.end - stay.start, 1)
+    return {"start": when(stay.start), "end": when(stay.end), "seconds": seconds}
 
 
-COMMANDS = {"visits": visits}
+def route(
+    run: GalleryRun,
+    person: Annotated[str, typer.Argument(help="A name, or an anonymous id.")],
+    since: Since = None,
+    until: Until = None,
+    pictures: Annotated[Path | None, typer.Option(help="Write each stop's picture here.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Write an HTML page with them.")] = None,
+) -> None:
+    """List the cameras that a person passed, in order, with their time at each."""
+    from ..io.pages import render
+
+    reid.check_outputs([(report, "HTML")], [run.config_file])
+    with run.admin() as gallery:
+        stops = gallery.route(person, since=since, until=until)
+        files = write_pictures(gallery, [stop.sightings[0] for stop in stops], pictures)
+        if report:
+            page = render(
+                "routes.html", title="Route", routes={person: stops}, picture=gallery.picture
+            )
+            reid.write_private(report, page.encode())
+    rows: list[dict[str, Any]] = [
+        vars(s) | _times(s) | {"picture": files.get(s.sightings[0])} for s in stops
+    ]
+    table = [
+        (row["camera"], row["start"], row["end"], how_long(row["seconds"]), row["picture"] or "-")
+        for row in rows
+    ]
+    head = "camera", "start", "end", "stay", "picture"
+    run.result(rows, "" if rows else "No visits.", [head, *table])
+
+
+def summary(
+    run: GalleryRun,
+    since: Since = None,
+    until: Until = None,
+    report: Annotated[Path | None, typer.Option(help="Write an HTML page with plots.")] = None,
+) -> None:
+    """Count distinct people by hour and camera, with lengths of stay and flows between cameras."""
+    from pydantic import TypeAdapter
+
+    reid.check_outputs([(report, "HTML")], [run.config_file])
+    begin, end = span_of(since, until)
+    with run.admin() as gallery:
+        found = gallery.summary(since=begin, until=end)
+        if report:
+            reid.write_private(report, gallery.summary_page(since=begin, until=end).encode())
+    cameras = [each.camera for each in found.cameras]
+    hours = [
+        [
+            hour.start.isoformat(timespec="minutes"),
+            hour.people,
+            *(hour.cameras.get(c, 0) for c in cameras),
+        ]
+        for hour in found.hours
+    ]
+    data = TypeAdapter(reid.Summary).dump_python(found, mode="json")
+    run.result(data, summary_lines(found), [["hour", "people", *cameras], *hours])
+
+
+def summary_lines(found: "reid.Summary") -> str:
+    """The headlines of a summary."""
+
+    def listed(title: str, items: list[str]) -> list[str]:
+        more = f", and {len(items) - _IN_A_LINE} more" if len(items) > _IN_A_LINE else ""
+        return [f"{title}: {', '.join(items[:_IN_A_LINE])}{more}."] if items else []
+
+    if found.median_stay is None:
+        return "No visits."
+    busiest = sorted(found.cameras, key=lambda each: -each.people)
+    lines = [
+        f"{found.people} {'person' if found.people == 1 else 'people'}, {found.named} with a name, "
+        f"in {found.visits} visit(s). The median stay is {how_long(found.median_stay)}.",
+        *listed("People by camera", [f"{each.camera} {each.people}" for each in busiest]),
+        *listed("Moves", [f"{f.origin} to {f.destination} {f.moves}" for f in found.flows]),
+    ]
+    return "\n".join(lines)
+
+
+COMMANDS = {"visits": visits, "route": route, "summary": summary}

@@ -1,12 +1,10 @@
-"""The commands on video and sightings: `reid watch` and `reid search`."""
+"""The command `reid watch`."""
 
-import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,10 +14,10 @@ import reid_plugins as reid
 
 from ..contracts.errors import ConfigError, ReidError
 from ..io.times import when
-from .gallery import write_pictures
-from .hints import As, BodyId, Kind, Time, hints_of
-from .matching import Ray, Top, Workers
+from .hints import hints_of
+from .matching import Ray, Workers
 from .run import GalleryRun
+from .visits import summary_lines
 
 Each = list[str] | None
 
@@ -40,7 +38,12 @@ def watch(
         Path | None, typer.Option(help="At the end, write every box and who it was, as one CSV.")
     ] = None,
     mot: Annotated[Path | None, typer.Option(help="Write the tracks in MOT format.")] = None,
-    render: Annotated[Path | None, typer.Option(help="Write a video with identities.")] = None,
+    render: Annotated[
+        Path | None, typer.Option(help="Write a video with each person as finally decided.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write an HTML page that sums up the run.")
+    ] = None,
     workers: Workers = None,
     ray: Ray = None,
 ) -> None:
@@ -73,14 +76,26 @@ def watch(
     with run.cluster(workers, ray) as cluster, run.gallery(create=True) as gallery:
         if not detector:
             _offer_a_model(run, gallery.pipeline.reader)
+        sightings = set[int]()
         with _until_interrupted() as stop:
             for event in gallery.watch(
-                *feeds, tracks=tracks, stop=stop, on_error=run.failed, cluster=cluster
+                *feeds,
+                tracks=tracks,
+                report=report,
+                stop=stop,
+                on_error=run.failed,
+                cluster=cluster,
             ):
                 run.result(event.to_dict(), _line(event))
+                sightings |= {event.sighting} if event.sighting else set()
                 # Recordings are finished for the gallery and the files; a camera has no end.
                 if not run.has_reader and any(map(gallery.pipeline.reader.is_live, sources)):
                     stop.set()
+        lines = summary_lines(gallery.summary(sightings=sightings))
+    if not run.as_json:
+        run.result(None, f"\n{lines}")
+    elif run.has_reader:
+        run.notice(lines)
 
 
 def _offer_a_model(run: GalleryRun, reader: "reid.Reader") -> None:
@@ -143,66 +158,4 @@ def _line(event: "reid.Event") -> str:
     return f"{when(event.time)}  {event.camera}  track {event.track} {what[event.event]}"
 
 
-def search(
-    run: GalleryRun,
-    who: Annotated[str, typer.Argument(help="A photo, a clip, or a name in the gallery.")],
-    top: Top = 5,
-    pictures: Annotated[Path | None, typer.Option(help="Write each one's picture here.")] = None,
-    report: Annotated[Path | None, typer.Option(help="Write an HTML page with them.")] = None,
-    time: Time = None,
-    body: BodyId = None,
-    kind: As = Kind.crop,
-) -> None:
-    """List where and when a person was seen."""
-
-    from ..io.pages import render
-
-    seen: list[tuple[str, float | None, reid.Sighting]]
-    with run.gallery() if os.path.exists(who) else run.admin() as gallery:
-        if os.path.exists(who):
-            assert isinstance(gallery, reid.Gallery)
-            found = gallery.search(who, top=top, **hints_of(time=time, body=body, kind=kind))
-            seen = [(each.identity, each.evidence, sighting) for each, sighting in found.found]
-            matched, reason, abstained = (
-                found.match.identity,
-                found.match.reason,
-                found.match.abstained,
-            )
-        else:
-            seen = [(who, None, sighting) for sighting in gallery.sightings(who)]
-            matched, reason, abstained = who, None, {}
-        reid.check_outputs([(report, "HTML")], [who, run.config_file])
-        files = write_pictures(gallery, [each for *_, each in seen], pictures, who)
-        rows = [
-            {"identity": identity, "match": identity == matched, "evidence": evidence}
-            | asdict(each)
-            | {
-                "time": when(each.time),
-                "picture": files.get(each.id),
-                "reason": reason,
-                "abstained": abstained,
-            }
-            for identity, evidence, each in seen
-        ]
-        title = f"{len(rows)} sighting(s)" + (f". No match: {reason}" if reason else "")
-        if report:
-            shown = zip(rows, (gallery.picture(each) for *_, each in seen), strict=True)
-            reid.write_private(report, render("sightings.html", title=title, seen=shown).encode())
-    if run.as_json:
-        for row in rows:
-            run.result(row)
-        if reason and not rows:
-            run.notice(title)
-        return
-    keys = ["identity", "match", "evidence", "camera", "time", "seconds", "source", "picture"]
-    run.result(None, title, [keys, *([_cell(row[key]) for key in keys] for row in rows)])
-    run.result(None, "".join(f"  no {cue}: {why}\n" for cue, why in abstained.items()))
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "-" if value is None else f"{value:.1f}" if isinstance(value, float) else value
-
-
-COMMANDS = {"watch": watch, "search": search}
+COMMANDS = {"watch": watch}

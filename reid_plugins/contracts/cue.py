@@ -51,6 +51,10 @@ class Cue:
         """A picture of what the cue sees, for reports and `reid draw`."""
         return None
 
+    def height_of(self, template: Template) -> float | None:
+        """The person's height in metres, if a template holds it, for searches by description."""
+        return None
+
     def fingerprint(self) -> str:
         """All that shapes a template besides the code: options, and a hash of any weights."""
         return str(self.options.model_dump_json(exclude_defaults=True))

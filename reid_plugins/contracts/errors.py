@@ -1,12 +1,33 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
+import copy
 import difflib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Self
 
 
 class ReidError(Exception):
     """Base of every error that is the input's or the set-up's fault, not a bug."""
+
+    def __init__(self, message: object = "", advice: str = "") -> None:
+        super().__init__(message)
+        self.advice = advice
+        """What to do about it on the command line. The service leaves it out."""
+
+    def __str__(self) -> str:
+        return "; ".join(filter(None, (self.cause, self.advice)))
+
+    @property
+    def cause(self) -> str:
+        """The message without the advice."""
+        return super().__str__()
+
+    def reworded(self, cause: str) -> Self:
+        """A copy with another cause."""
+        other = copy.copy(self)
+        other.args = (cause,)
+        return other
 
 
 class InputError(ReidError, ValueError):
@@ -53,7 +74,8 @@ def explain(error: BaseException) -> str:
 
 def input_error(label: str, error: BaseException) -> InputError:
     """Turn any error into an `InputError` whose message starts with the input's label."""
-    return InputError(f"{label}: {explain(error).removeprefix(f'{label}: ')}")
+    own = error if isinstance(error, InputError) else InputError(explain(error))
+    return own.reworded(f"{label}: {own.cause.removeprefix(f'{label}: ')}")
 
 
 def raise_error(error: InputError) -> None:

@@ -57,6 +57,9 @@ class WithMetric(Cue):
     def draw(self, observation: Observation) -> Image | None:
         return self._cue.draw(observation)
 
+    def height_of(self, template: Template) -> float | None:
+        return self._cue.height_of(template)
+
     def fingerprint(self) -> str:
         return f"{self._cue.fingerprint()} {self._choice}"
 

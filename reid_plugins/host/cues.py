@@ -84,6 +84,15 @@ class ActiveCue:
             self._failed(observation, error)
             return None
 
+    def height_of(self, result: Description | None) -> float | None:
+        """In metres. A failure is only logged."""
+        try:
+            height = self.cue.height_of(result) if isinstance(result, Template) else None
+            return round(float(height), 3) if height and math.isfinite(height) else None
+        except Exception as error:
+            log.warning("cue '%s' failed: %s", self.name, explain(error))
+            return None
+
     def _hashed(self, *parts: str) -> str:
         return hashlib.sha256("\0".join((self.kind, *parts)).encode()).hexdigest()[:16]
 

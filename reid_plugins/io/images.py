@@ -86,10 +86,10 @@ def encode_png(pixels: Image | Mask) -> bytes:
     return file.getvalue()
 
 
-def thumbnail(pixels: Image) -> bytes:
+def thumbnail(pixels: Image, longest_side: int = _THUMBNAIL_SIDE) -> bytes:
     """A JPEG for a page."""
     picture, file = PIL.Image.fromarray(pixels), io.BytesIO()
-    picture.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
+    picture.thumbnail((longest_side, longest_side))
     picture.save(file, "JPEG", quality=88)
     return file.getvalue()
 

@@ -6,6 +6,8 @@ import unicodedata
 from ..contracts.errors import InputError
 
 _LONGEST_NAME = 200
+# Unicode does not take these apart into a letter and an accent.
+_PLAIN_LETTERS = str.maketrans("øłđħ\u0131", "oldhi")
 
 
 def clean_name(name: str, what: str = "name") -> str:
@@ -24,3 +26,9 @@ def anonymous_name(digest: str) -> str:
 
 def is_anonymous_name(name: str) -> bool:
     return bool(re.fullmatch("anonymous-[0-9a-f]{10}", name))
+
+
+def folded(name: str) -> str:
+    """A name without its case and accents, as a search takes it."""
+    letters = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
+    return "".join(each for each in letters if not unicodedata.combining(each))

@@ -7,6 +7,7 @@ import jinja2
 from ..contracts.arrays import Image
 from .images import thumbnail
 from .outputs import WRITER_MARK
+from .times import how_long, when
 
 
 def _data_url(pixels: Image) -> str:
@@ -20,7 +21,7 @@ def render(template: str, **values: object) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters["data_url"] = _data_url
+    environment.filters |= {"data_url": _data_url, "when": when, "how_long": how_long}
     environment.globals["writer_mark"] = WRITER_MARK
     # A file name need not be valid text.
     return environment.get_template(template).render(values).encode(errors="replace").decode()

@@ -1,11 +1,8 @@
 """Writes tracks: in MOTChallenge's format for one source, and as one table for all sources."""
 
-import bisect
 import csv
-import functools
 import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +10,6 @@ from .tables import as_text, csv_writer
 from .times import when
 
 _COLUMNS = "camera", "frame", "time", "track", "person", "x", "y", "w", "h"
-_Visit = tuple[float, int | None, bool]
 
 
 class Row(NamedTuple):
@@ -24,6 +20,10 @@ class Row(NamedTuple):
     time: float
     box: tuple[float, ...]
     """Left, top, width and height."""
+
+
+PersonIn = Callable[[int, Row], str | None]
+"""Who is in a row of a source; None for a stray box, which is left out."""
 
 
 def _numbers(row: Row) -> list[str]:
@@ -44,42 +44,38 @@ class MotWriter:
         self._file.close()
 
 
-class TrackTable:
-    """The CSV of `watch --tracks`. Rows wait in a nameless file until identities are final."""
+class WaitingRows:
+    """Rows that wait in a nameless file until identities are final. They can be read once."""
 
-    def __init__(self, path: Path, cameras: Sequence[str], name_of: Callable[[int], str]) -> None:
-        """`name_of` is asked at the end what a person is called by then."""
-        self._path, self._cameras, self._name_of = path, cameras, functools.cache(name_of)
-        self._waiting = tempfile.TemporaryFile(  # noqa: SIM115
-            "w+", encoding="utf-8", newline="", dir=path.parent
-        )
-        self._visits: dict[tuple[int, str], list[_Visit]] = defaultdict(list)
+    def __init__(self, folder: Path) -> None:
+        self._file = tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=folder)  # noqa: SIM115
 
     def add(self, source: int, rows: Iterable[Row]) -> None:
-        cells = ((source, row.frame, row.time, row.track, *_numbers(row)) for row in rows)
-        csv.writer(self._waiting).writerows(cells)
+        csv.writer(self._file).writerows((source, *row[:4], *_numbers(row)) for row in rows)
 
-    def decide(
-        self, source: int, track: str, end: float, person: int | None, is_stray: bool
-    ) -> None:
-        """Who the track was up to `end`. A sensor may give its id to someone else after that.
+    def __iter__(self) -> Iterator[tuple[int, Row]]:
+        with self._file:
+            self._file.seek(0)
+            for source, frame, number, track, time, *box in csv.reader(self._file):
+                place = tuple(map(float, box))
+                yield int(source), Row(int(frame), int(number), track, float(time), place)
 
-        A stray box is nobody, and gets no rows.
-        """
-        self._visits[source, track].append((end, person, is_stray))
+
+class TrackTable:
+    """The CSV of `watch --tracks`, which is written as it is closed."""
+
+    def __init__(self, path: Path, cameras: Sequence[str], person_in: PersonIn) -> None:
+        self._path, self._cameras, self._person_in = path, cameras, person_in
+        self.rows = WaitingRows(path.parent)
 
     def close(self) -> None:
-        self._waiting.seek(0)
-        with self._waiting, csv_writer(self._path) as writer:
+        with csv_writer(self._path) as writer:
             writer.writerow(_COLUMNS)
-            for source, frame, time, track, *box in csv.reader(self._waiting):
-                visits = self._visits[int(source), track]
-                index = bisect.bisect_left(visits, float(time), key=lambda each: each[0])
-                _, who, is_stray = visits[index] if index < len(visits) else (0, None, False)
-                if is_stray:
-                    continue
-                person = "" if who is None else self._name_of(who)
-                camera, moment = self._cameras[int(source)], when(float(time), "milliseconds")
-                writer.writerow(
-                    (as_text(camera), frame, moment, as_text(track), as_text(person), *box)
-                )
+            for source, row in self.rows:
+                if (person := self._person_in(source, row)) is not None:
+                    place = (
+                        as_text(self._cameras[source]),
+                        row.frame,
+                        when(row.time, "milliseconds"),
+                    )
+                    writer.writerow((*place, as_text(row.track), as_text(person), *_numbers(row)))

@@ -1,11 +1,12 @@
 """The pipeline from sources to templates, shared by enrolling, identifying and evaluating."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from ..contracts.attributes import Attributes
 from ..contracts.dataset import Source
 from ..contracts.errors import InputError, OnError, raise_error, unknown_name
 from ..contracts.observation import Observation
@@ -14,12 +15,13 @@ from ..contracts.sensor import ReadOptions
 from ..contracts.template import Abstention, Template
 from ..contracts.template_set import TemplateData, TemplateSet
 from ..host.config import ConfigSource, load_config
-from ..host.cues import ActiveCue, Description, activate
+from ..host.cues import LACKING, ActiveCue, Description, activate
 from ..host.networks import CPU, check_providers
 from ..host.parallel import map_ahead
 from ..host.plugins import Host
 from ..io.files import file_of, suffix_of
 from ..io.images import IMAGE_SUFFIXES
+from .colour_names import clothing_colours
 from .reader import Reader
 
 Tag = TypeVar("Tag")
@@ -58,8 +60,10 @@ class Described(Generic[Tag]):
         reasons = {n: r.reason for n, r in self.results.items() if isinstance(r, Abstention)}
         if len(reasons) < len(self.results):
             return None
-        why = "; ".join(f"{name}: {reason}" for name, reason in reasons.items())
-        return InputError(f"{self.observation.source}: no cue can use it ({why})")
+        # A cue for another kind of sensor has nothing to say of what is wrong with this input.
+        tried = [reason for reason in reasons.values() if not reason.startswith(LACKING)]
+        why = "; ".join(dict.fromkeys(tried or reasons.values()))
+        return InputError(f"{self.observation.source}: it cannot be used: {why}")
 
 
 class Pipeline:
@@ -150,6 +154,14 @@ class Pipeline:
                 yield self.template_set(item)
             except InputError as error:
                 on_error(error)
+
+    def attributes(
+        self, observation: Observation, results: Mapping[str, Description]
+    ) -> Attributes:
+        """What a search by description goes by. `results` are the cues' for the observation."""
+        [annotated] = self.reader.annotators([observation], ["masks", "landmarks"])
+        heights = (cue.height_of(results.get(cue.name)) for cue in self.cues)
+        return Attributes(clothing_colours(annotated), next(filter(None, heights), None))
 
     def template_set(self, item: Described[Tag]) -> TemplateSet:
         """The templates of one result of `run`, to send to a gallery."""

@@ -119,9 +119,9 @@ class Reader(Sensors):
         self, source: Source, options: ReadOptions, skipped: Callable[[InputError], None]
     ) -> Observation:
         """Read the one person in a source. `skipped` hears of broken frames that are left out."""
-        people = self.read_everyone(source, options, skipped)
+        people, original = self._read(source, options, skipped)
         try:
-            return only_one(people)
+            return only_one(people, original)
         except InputError as error:
             raise input_error(label_of(source), error) from None
 
@@ -129,6 +129,11 @@ class Reader(Sensors):
         self, source: Source, options: ReadOptions, skipped: Callable[[InputError], None]
     ) -> list[Observation]:
         """Like `read`, but a picture of several people gives an observation of each."""
+        return self._read(source, options, skipped)[0]
+
+    def _read(
+        self, source: Source, options: ReadOptions, skipped: Callable[[InputError], None]
+    ) -> tuple[list[Observation], Original | None]:
         label, original = label_of(source), None
         self._families.named(options.sensor)
 
@@ -157,7 +162,7 @@ class Reader(Sensors):
             people = [observation.stamped(camera, time, label)]
             if original and observation.crops:
                 people = self.cropper.people_in(people[0], options.body, original)
-            return [each.stamped(camera, time, label) for each in people]
+            return [each.stamped(camera, time, label) for each in people], original
         except ConfigError:
             raise
         except (ReidError, OSError, MemoryError) as error:
@@ -226,7 +231,7 @@ class Reader(Sensors):
             return self._observe(path, options), None
         if not is_folder and suffix_of(path) in self._suffixes - IMAGE_SUFFIXES:
             why = "no sensor knows what it holds" if os.path.getsize(path) else "the file is empty"
-            raise InputError(f"{why}; `reid plugins list` names the formats")
+            raise InputError(why, "`reid plugins list` names the formats")
         sequence = ImageSequence(options.kind)
         if not is_folder:
             sequence.add(path)

@@ -72,7 +72,7 @@ class Sensors:
         if claim is None:
             if os.path.isdir(source):
                 return _numbered(frames_in(source, options.fps))
-            raise InputError("no sensor reads this; see `reid plugins list`")
+            raise InputError("no sensor reads this", "see `reid plugins list`")
         return _numbered(self._guarded(*claim, options))
 
     def knows_suffix(self, suffix: str) -> bool:

@@ -14,6 +14,7 @@ from ..contracts.sensor import Frame
 from ..io.images import LONGEST_SIDE
 from .annotators import Annotators
 from .boxes import box_pixels, overlaps
+from .choosing import Scene, SeveralPeopleError
 from .detectors import Detectors
 
 log = logging.getLogger(__name__)
@@ -54,7 +55,9 @@ class PersonCropper:
             if cut != []:
                 frames.append(_chosen(cut, body) if cut else [Observation(crops=[picture])])
         if not frames:
-            raise InputError("no person found in it; if it is a face alone, say so with --as face")
+            raise InputError(
+                "no person found in it", "if it is a face alone, say so with --as face"
+            )
         if len(frames) == len(masks) and all(own[0].box is None for own in frames):
             if not any(mask.any() for mask in masks):
                 self._say_unseen(given.source)
@@ -96,13 +99,18 @@ class PersonCropper:
             log.warning("%s: no person seen in it, but taken as a crop of one%s", source, more)
 
 
-def only_one(people: Sequence[Observation]) -> Observation:
-    if len(people) > 1:
-        raise InputError(
-            f"it shows {len(people)} people: choose one with --body, "
-            f"from 1 on the left to {len(people)} on the right"
-        )
-    return people[0]
+def only_one(people: Sequence[Observation], original: Original | None = None) -> Observation:
+    """With the `original` that they were cut from, the error shows them in it."""
+    if len(people) == 1:
+        return people[0]
+    corners: dict[str, Floats | None] = {
+        str(each.body): np.cumsum(np.reshape(each.box or (), (2, 2)), axis=0) for each in people
+    }
+    raise SeveralPeopleError(
+        f"it shows {len(people)} people",
+        f"choose one with --body, from 1 on the left to {len(people)} on the right",
+        [Scene.of(original(0), corners)] if original else (),
+    )
 
 
 def _chosen(people: list[Observation], body: str | None) -> list[Observation]:

@@ -16,6 +16,7 @@ from ..contracts.posture import Posture
 from ..contracts.sensor import Body, Frame
 from ..contracts.skeleton import Skeleton
 from .appearance import Appearance, Crop
+from .choosing import BestFrames, SeveralPeopleError
 from .walks import WalkSelector
 
 Item = TypeVar("Item")
@@ -158,9 +159,10 @@ def observe_one(
     """The observation of the one person in a recording, or of the track `body`."""
     tracklets: dict[str, Tracklet] = defaultdict(Tracklet)
     others: dict[str, None] = {}
-    first = None
+    first, best_frames = None, BestFrames()
     for frame, appearances in followed:
         first = first or frame
+        best_frames.offer(frame, appearances if body is None else ())
         for seen in appearances:
             if body in (None, seen.track):
                 tracklets[seen.track].add(frame.time, seen)
@@ -181,9 +183,10 @@ def observe_one(
     people = {id_: c for id_, c in tracklets.items() if c.frames >= min(15, 0.2 * longest)}
     if len(people) > 1:
         spans = (f"{id_} ({c.first:.1f}–{c.last:.1f} s)" for id_, c in people.items())
-        raise InputError(
-            f"it holds several people: {', '.join(spans)}; "
-            "choose one with --body, or use `reid watch`"
+        raise SeveralPeopleError(
+            f"it holds several people: {', '.join(spans)}",
+            "choose one with --body, or use `reid watch`",
+            best_frames.scenes(people),
         )
     [tracklet] = people.values()
     return tracklet.observation(first.started and first.started + tracklet.first)

@@ -1,9 +1,11 @@
 """The result of identifying a probe."""
 
+import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Decision = Literal["match", "unknown", "undecided"]
+_TWO_TO_ONE = math.log(2)
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,15 @@ class Match:
     """If the person was cut from a larger picture: their number in it, from 1 on the left."""
     box: tuple[int, int, int, int] | None = field(default=None, kw_only=True)
     """Where they were cut: left, top, width and height, in that picture's pixels."""
+
+    def leads(self, least: float = _TWO_TO_ONE) -> list[tuple[Candidate, float]]:
+        """The candidates with evidence enough to offer to a person, each with its probability."""
+        return [
+            (each, round(self.probability * math.exp(min(0, each.evidence - first.evidence)), 4))
+            for first in self.candidates[:1]
+            for each in self.candidates
+            if each.evidence >= least
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """The same as `reid identify --json` prints."""

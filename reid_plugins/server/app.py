@@ -5,6 +5,7 @@ import mimetypes
 import tempfile
 import threading
 import time
+from base64 import b64encode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -18,9 +19,10 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
+from .. import SeveralPeopleError
 from ..api import Gallery
 from ..contracts.errors import GalleryError, NotFoundError, ReidError, StoreError, explain
-from . import events, matching, people, visits
+from . import events, matching, people, reviews, visits
 from .access import AccessControl, unavailable
 from .context import Service
 from .limits import Limits
@@ -63,7 +65,7 @@ def create_app(gallery: Gallery, limits: Limits | None = None) -> FastAPI:
         app.add_exception_handler(kind, _refuse)
     # The gate checks the token; this only tells OpenAPI of it.
     bearer = [Depends(HTTPBearer(auto_error=False))]
-    for router in (matching.router, people.router, visits.router, events.router):
+    for router in (matching.router, people.router, reviews.router, visits.router, events.router):
         app.include_router(router, dependencies=bearer)
     # Windows' registry may call them plain text, and a browser then refuses the page's modules.
     for suffix, text in {".js": "javascript", ".css": "css", ".html": "html"}.items():
@@ -102,8 +104,18 @@ async def _refuse(_: Request, error: Any) -> Response:
         status, detail = 422, "; ".join(f"{where}: {what}" for where, what in problems)
     else:
         conflict = 404 if isinstance(error, NotFoundError) else 409
-        status, detail = conflict if isinstance(error, GalleryError) else 422, str(error)
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)
+        status, detail = conflict if isinstance(error, GalleryError) else 422, error.cause
+    body: dict[str, object] = {"detail": detail.encode(errors="replace").decode()}
+    if isinstance(error, SeveralPeopleError):
+        body["scenes"] = [
+            {
+                "picture": each.jpeg and b64encode(each.jpeg).decode(),
+                "boxes": each.boxes,
+                "time": each.time,
+            }
+            for each in error.scenes
+        ]
+    return JSONResponse(body, status)
 
 
 def _keep(service: Service) -> None:

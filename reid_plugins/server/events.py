@@ -10,6 +10,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
+from .. import COLOURS
 from ..api import Role
 from ..contracts.errors import StoreError
 from .context import Call, Limit, Moment, Text
@@ -37,6 +38,8 @@ class About(BaseModel):
     limits: Limits
     erased: int = Field(description="Changes with any erasure or change of names.")
     forgotten: int = Field(description="Changes when someone is forgotten: drop what you hold.")
+    waiting: int = Field(description="How many sightings wait for a verdict.")
+    colours: tuple[str, ...] = Field(COLOURS, description="Those that a description may name.")
 
 
 @router.get("/about")
@@ -51,6 +54,7 @@ def about(call: Call) -> About:
         limits=call.service.limits,
         erased=erased,
         forgotten=forgotten,
+        waiting=call.gallery.reviews.count(),
     )
 
 

@@ -57,9 +57,13 @@ class EnrollUpload(Upload):
 
 class SearchUpload(Upload):
     top: Top = 5
+    seen_by: Text | None = Field(default=None, description="Only this camera's sightings.")
+    since: Text | None = None
+    until: Text | None = None
 
 
-class IdentifyUpload(SearchUpload):
+class IdentifyUpload(Upload):
+    top: Top = 5
     review: bool = Field(default=False, description=_REVIEW)
     picture: bool = Field(default=False, description="Also give the picture that was cut from it.")
 
@@ -78,6 +82,8 @@ class Enrolled(Enrollment):
 class Answer(Match):
     review: int | None
     """The sighting that now waits for a verdict."""
+    offered: dict[str, float]
+    """The probability of each candidate with evidence enough to show to a person."""
     picture: str | None = None
     """A JPEG in base64."""
 
@@ -130,7 +136,8 @@ def search(
 ) -> Searched:
     """Where and when this person was seen: the `top` sightings most like them, match or not."""
     with received(call.gallery.pipeline.reader, form.files, as_one=True) as [source]:
-        return _search(call, source, form.top, form.hints(call))
+        where = {"seen_by": form.seen_by, "since": form.since, "until": form.until}
+        return _search(call, source, form.top, {**form.hints(call), **where})
 
 
 @router.post("/templates/enroll")
@@ -160,10 +167,10 @@ def _enroll(call: Call, name: str, sources: Sequence[Source], hints: Hints) -> E
     failures, name = list[InputError](), clean_name(name)
     done = call.gallery.enroll(name, *sources, on_error=failures.append, **hints)
     if not done.people:
-        raise InputError("; ".join(map(str, failures[:10])))
+        raise failures[0].reworded("; ".join(each.cause for each in failures[:10]))
     event = _event("enrolled", name, sources[0], hints)
     call.audit("enroll", [name], f"{done.added} added", [event] if done.added else [])
-    return Enrolled(**asdict(done), failed=list(map(str, failures)))
+    return Enrolled(**asdict(done), failed=[each.cause for each in failures])
 
 
 def _answer(call: Call, seen: Observation, form: IdentifyUpload) -> Answer:
@@ -183,11 +190,13 @@ def _identify(call: Call, source: Source, top: int, review: bool, hints: Hints) 
     about = [each.identity for each in match.candidates[:1] if match.decision != "unknown"]
     call.audit("identify", about, match.decision, [event] if match.identity else [])
     call.service.metrics.decisions.labels(match.decision).inc()
-    return Answer(**vars(replace(match, source=file_of(match.source))), review=sighting)
+    offered = {each.identity: probability for each, probability in match.leads()}
+    named = replace(match, source=file_of(match.source))
+    return Answer(**vars(named), review=sighting, offered=offered)
 
 
-def _search(call: Call, source: Source, top: int, hints: Hints) -> Searched:
-    search = call.gallery.search(source, top=top, **hints)
+def _search(call: Call, source: Source, top: int, keywords: dict[str, Any]) -> Searched:
+    search = call.gallery.search(source, top=top, **keywords)
     call.audit("search", sorted({each.identity for each, _ in search.found}), search.match.decision)
     found = [
         Found(identity=each.identity, evidence=each.evidence, **vars(seen))

@@ -1,11 +1,10 @@
-"""The routes that list and manage people, and that take reviewers' verdicts."""
+"""The routes that list and manage people."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from .. import Candidate
 from ..contracts.arrays import Image
 from ..contracts.options import Options
 from ..io.images import thumbnail
@@ -41,18 +40,10 @@ class Seen(BaseModel):
 class Shown(BaseModel):
     name: str
     observations: list[Seen]
+    merged: list[str] = Field(description="The names merged into them, the latest first.")
 
 
-class Waiting(BaseModel):
-    sighting: int
-    identity: str
-    source: str
-    camera: str | None
-    time: Moment
-    candidates: list[Candidate]
-
-
-class Rename(Options):
+class Name(Options):
     name: Text
 
 
@@ -67,15 +58,16 @@ class Split(Options):
     new_name: Text
 
 
-class Verdict(Options):
-    identity: Text
-    verdict: Literal["confirm", "reject"]
-
-
 @router.get("/people")
-def list_people(call: Call, containing: Text = "", after: Text = "", limit: Limit = 1000) -> Page:
-    """By name, a page at a time."""
-    people = call.gallery.people(containing=containing, after=after, limit=limit + 1)
+def list_people(
+    call: Call,
+    containing: Text = "",
+    named: bool | None = None,
+    after: Text = "",
+    limit: Limit = 1000,
+) -> Page:
+    """By name, a page at a time. `containing` ignores case and accents."""
+    people = call.gallery.people(containing=containing, named=named, after=after, limit=limit + 1)
     listed = [Listed(**vars(each)) for each in people[:limit]]
     return Page(people=listed, next=listed[-1].name if len(people) > limit else None)
 
@@ -85,11 +77,11 @@ def show_person(call: Call, name: str) -> Shown:
     """Their sightings, oldest first."""
     seen = [Seen(**vars(each)) for each in call.gallery.sightings(name)]
     call.audit("show", [name])
-    return Shown(name=clean_name(name), observations=seen)
+    return Shown(name=clean_name(name), observations=seen, merged=call.gallery.merged(name))
 
 
 @router.patch("/people/{name:path}", status_code=204)
-def rename_person(call: Call, name: str, new: Rename) -> None:
+def rename_person(call: Call, name: str, new: Name) -> None:
     """An anonymous person who is given a name no longer expires."""
     call.gallery.rename(name, new.name)
     call.audit("rename", [new.name])
@@ -105,6 +97,14 @@ def forget_person(call: Call, name: str, response: Response) -> None:
 def merge_people(call: Call, merge: Merge) -> None:
     """Give all of one person's observations to another. A name outlasts an anonymous id."""
     call.audit("merge", [call.gallery.merge(merge.name, merge.into)])
+
+
+@router.post("/unmerge")
+def unmerge_person(call: Call, whole: Name) -> Name:
+    """Undo the latest merge into this person. The answer is the name that is back."""
+    back = call.gallery.unmerge(whole.name)
+    call.audit("unmerge", [whole.name, back])
+    return Name(name=back)
 
 
 @router.post("/split", status_code=204)
@@ -124,20 +124,6 @@ def portrait(call: Call, name: str) -> Response:
 def sighting_picture(call: Call, sighting: SightingId) -> Response:
     """204 if there is none."""
     return _jpeg(call.gallery.picture(sighting))
-
-
-@router.get("/reviews")
-def list_reviews(call: Call, limit: Limit = 100) -> list[Waiting]:
-    """Undecided matches, the newest first."""
-    return [Waiting(**vars(each)) for each in call.gallery.reviews.pending(limit)]
-
-
-@router.post("/reviews/{sighting}", status_code=204)
-def judge(call: Call, sighting: SightingId, said: Verdict) -> None:
-    """Confirming adds the sighting to that person. `reid calibrate` learns from both verdicts."""
-    reviews = call.gallery.reviews
-    (reviews.confirm if said.verdict == "confirm" else reviews.reject)(sighting, said.identity)
-    call.audit(said.verdict, [said.identity])
 
 
 def _jpeg(pixels: Image | None) -> Response:

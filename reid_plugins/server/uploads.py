@@ -34,7 +34,7 @@ def received(reader: Reader, files: Sequence[UploadFile], as_one: bool) -> Itera
                 sources = [folder]
             yield sources
         except InputError as error:
-            raise InputError(without_folder(str(error), folder)) from None
+            raise error.reworded(without_folder(error.cause, folder)) from None
 
 
 def without_folder(text: str, folder: str) -> str:

@@ -5,11 +5,26 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from ..contracts.errors import GalleryError, NotFoundError, unknown_name
-from ..io.names import clean_name
+from ..io.names import clean_name, folded
 from .records import add_people, make_references, repeats
-from .schema import among, audit, events, identities, observations, people, reviews, templates
+from .schema import (
+    among,
+    audit,
+    events,
+    identities,
+    merges,
+    observations,
+    people,
+    reviews,
+    templates,
+)
 
 _NEIGHBOURS = 1000
+OWNERS = (
+    *(table.c.person_id for table in (observations, reviews, events, identities, merges)),
+    audit.c.person,
+)
+"""Each column that says whose a row is."""
 
 
 def find_person(connection: sa.Connection, name: str) -> int | None:
@@ -29,7 +44,8 @@ def id_of(connection: sa.Connection, name: str) -> int:
 
 def rename_person(connection: sa.Connection, person: int, name: str) -> None:
     """Give a person a name. If they were anonymous, they no longer expire."""
-    connection.execute(people.update().filter_by(id=person).values(name=name, expires=None))
+    named = {"name": name, "folded": folded(name), "expires": None}
+    connection.execute(people.update().filter_by(id=person).values(named))
     ensure_reference(connection, person)
 
 
@@ -41,9 +57,8 @@ def merge_people(connection: sa.Connection, source: int, target: int) -> None:
     is_repeat = sa.exists().where(other.c.person_id == target, repeats(observations, other))
     # A reference is kept even where the target has the same picture as a mere sighting.
     is_repeat = is_repeat.where(other.c.is_reference | ~observations.c.is_reference)
-    move = observations.update().filter_by(person_id=source).where(~is_repeat)
-    connection.execute(move.values(person_id=target))
-    for column in (reviews.c.person_id, events.c.person_id, identities.c.person_id, audit.c.person):
+    connection.execute(observations.delete().filter_by(person_id=source).where(is_repeat))
+    for column in OWNERS:
         connection.execute(column.table.update().where(column == source).values({column: target}))
     connection.execute(people.update().filter_by(id=target).values(expires=expires))
     connection.execute(people.delete().filter_by(id=source))

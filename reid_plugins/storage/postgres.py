@@ -16,7 +16,7 @@ from .backend import Backend, Columns, Query
 
 _REWRITTEN = (
     *("people", "identities", "observations", "kept", "templates", "vectors"),
-    *("reviews", "events", "cameras", "settings"),
+    *("reviews", "events", "cameras", "settings", "attributes", "merges"),
 )
 _PASS_GATE = "LOCK revision IN ACCESS SHARE MODE"
 _WIDEST = 16_000

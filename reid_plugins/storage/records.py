@@ -8,11 +8,23 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from ..contracts.attributes import COLOURS, PARTS, Attributes
 from .backend import backend_of
-from .schema import among, identities, insert_rows, kept, observations, people, revision, templates
+from .schema import (
+    among,
+    attributes,
+    identities,
+    insert_rows,
+    kept,
+    observations,
+    people,
+    revision,
+    templates,
+)
 
 _PAGE = 200
 _OWN_COLUMNS = "digest", "camera", "time", "source", "seconds", "is_reference", "is_dated"
+_SHARES = {part: [f"{part}_{colour}" for colour in COLOURS] for part in PARTS}
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,7 @@ class Record:
     """Of the person, if they are anonymous."""
     is_dated: bool = False
     """Whether the user or the file gave its time."""
+    attributes: Attributes | None = None
 
 
 class Stored(NamedTuple):
@@ -103,6 +116,7 @@ def add_records(connection: sa.Connection, records: Sequence[Record]) -> Stored:
     )
     pairs = [(earlier(record), record) for record in records]
     put_templates(connection, {row.id: record.templates for row, record in pairs[::-1]})
+    put_attributes(connection, {earlier(r).id: r.attributes for r in new if r.attributes})
     if enrolled := [row.id for row, record in pairs if record.is_reference > row.is_reference]:
         make_references(connection, enrolled)
     return Stored([row.id for row, _ in pairs], len(new))
@@ -125,6 +139,27 @@ def put_templates(
         backend_of(connection).index_templates(connection, cue, rows)
 
 
+def put_attributes(connection: sa.Connection, by_observation: Mapping[int, Attributes]) -> None:
+    """Replaces what they had. Passes over observations erased in the meantime."""
+    alive = sa.select(observations.c.id).where(among(observations.c.id, by_observation))
+    rows = []
+    for id_ in connection.scalars(alive):
+        own, row = by_observation[id_], dict.fromkeys(attributes.c.keys())
+        for part, shares in own.colours.items():
+            row.update(zip(_SHARES[part], shares, strict=True))
+        rows.append(row | {"observation_id": id_, "height": own.height})
+    connection.execute(
+        attributes.delete().where(among(attributes.c.observation_id, by_observation))
+    )
+    insert_rows(connection, attributes, rows)
+
+
+def attributes_in(row: Any) -> Attributes:
+    """From a row that has the columns of that table."""
+    shares = {part: [getattr(row, name) for name in own] for part, own in _SHARES.items()}
+    return Attributes({part: own for part, own in shares.items() if None not in own}, row.height)
+
+
 def make_references(connection: sa.Connection, ids: Sequence[int]) -> None:
     """Make these observations references: from now on, probes are matched against them."""
     connection.execute(
@@ -136,18 +171,18 @@ def make_references(connection: sa.Connection, ids: Sequence[int]) -> None:
     backend_of(connection).index_references(connection, ids)
 
 
-def record_pages(connection: sa.Connection) -> Iterator[dict[int, Record]]:
-    """Every record by its id, a page at a time."""
-    query = (
-        sa.select(observations, people.c.name, people.c.expires, kept.c.data)
-        .join(people)
-        .outerjoin(kept)
-    )
+def record_pages(
+    connection: sa.Connection, *where: sa.ColumnElement[bool]
+) -> Iterator[dict[int, Record]]:
+    """Every record that meets the conditions, by its id, a page at a time."""
+    query = sa.select(observations, *people.c["name", "expires"], kept.c.data, attributes)
+    query = query.select_from(observations.join(people).outerjoin(kept).outerjoin(attributes))
+    query = query.where(*where)
     query, last = query.order_by(observations.c.id).limit(_PAGE), 0
     while page := connection.execute(query.where(observations.c.id > last)).all():
         last = page[-1].id
         own: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
-        on_page = templates.c.observation_id.between(page[0].id, page[-1].id)
+        on_page = among(templates.c.observation_id, [row.id for row in page])
         for row in connection.execute(sa.select(templates).where(on_page)).mappings():
             columns = dict(row)
             own[columns.pop("observation_id")][columns.pop("cue")] = columns
@@ -157,6 +192,7 @@ def record_pages(connection: sa.Connection) -> Iterator[dict[int, Record]]:
                 kept=row.data,
                 templates=own[row.id],
                 expires=row.expires,
+                attributes=attributes_in(row) if row.observation_id else None,
                 **{name: getattr(row, name) for name in _OWN_COLUMNS},
             )
             for row in page

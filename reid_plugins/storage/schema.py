@@ -15,13 +15,17 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    SmallInteger,
     Table,
     Text,
     false,
     text,
 )
 
-FORMAT_VERSION = "3"
+from ..contracts.attributes import COLOURS, PARTS
+from ..io.names import folded
+
+FORMAT_VERSION = "4"
 VERSION_TABLE = "reid_format"
 metadata = MetaData()
 _Long = BigInteger().with_variant(Integer, "sqlite")
@@ -33,6 +37,14 @@ people = Table(
     Column("name", Text, nullable=False, unique=True),
     # When an anonymous person is erased; null for one with a name.
     Column("expires", Double, index=True),
+    # The name as a search takes it.
+    Column(
+        "folded",
+        Text,
+        nullable=False,
+        default=lambda context: folded(context.get_current_parameters()["name"]),
+        server_default="",
+    ),
     sqlite_autoincrement=True,
 )
 
@@ -85,6 +97,16 @@ templates = Table(
     Index("ix_templates_written", "fingerprint", "cue", "written", "observation_id"),
 )
 
+# What a search by description goes by; a colour is a percentage. Null is unknown, and an
+# observation from before format 4 has no row until the first such search.
+attributes = Table(
+    "attributes",
+    metadata,
+    Column("observation_id", ForeignKey("observations.id", ondelete="CASCADE"), primary_key=True),
+    Column("height", Double),
+    *(Column(f"{part}_{colour}", SmallInteger) for part in PARTS for colour in COLOURS),
+)
+
 settings = Table(
     "settings",
     metadata,
@@ -119,6 +141,17 @@ identities = Table(
     _key("person_id", "people"),
 )
 
+# A name that a user merged into this person, with the rows that were its own.
+merges = Table(
+    "merges",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _key("person_id", "people"),
+    Column("name", Text, nullable=False),
+    Column("undo", JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
 # The names that `watch` has given to sources, each with a hash of the source's path or address.
 cameras = Table(
     "cameras",
@@ -137,6 +170,7 @@ reviews = Table(
     Column("evidence", Double, nullable=False),
     Column("cues", JSON, nullable=False),
     Column("is_same", Boolean),
+    Column("probability", Double),
 )
 
 events = Table(

@@ -83,7 +83,9 @@ def _copy_reviews(
     for row in theirs.execute(query.order_by(reviews.c.id)).all():
         pair = {"observation_id": sightings[row.observation_id], "person_id": persons[row.name]}
         if not ours.scalar(sa.select(reviews.c.id).filter_by(**pair)):
-            verdict = {"evidence": row.evidence, "cues": row.cues, "is_same": row.is_same}
+            verdict = {
+                key: getattr(row, key) for key in ("evidence", "cues", "is_same", "probability")
+            }
             ours.execute(reviews.insert().values(pair | verdict))
 
 

@@ -1,11 +1,14 @@
 """Lists the stored visits by person, camera and time, a page at a time."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from ..contracts.errors import ConfigError, NotFoundError, unknown_name
+from ..io.names import clean_name
+from ..io.times import Span
 from .people import id_of
 from .schema import cameras, observations, people
 
@@ -36,34 +39,50 @@ class Visit:
 
 def visits_in(
     connection: sa.Connection,
-    person: str | None,
-    camera: str | None,
-    span: tuple[float | None, float | None],
+    where: Sequence[sa.ColumnElement[bool]],
+    since: float | None,
     after: str | None,
     limit: int | None,
 ) -> list[Visit]:
-    """The oldest first. A visit counts if any of it lies within `span`."""
+    """Those that meet the conditions and had not ended by `since`, the oldest first."""
     id_, start, seconds = observations.c["id", "time", "seconds"]
     query = sa.select(id_, people.c.name, observations.c.camera, start, start + seconds)
-    query = query.join(people).where(seconds.is_not(None)).order_by(start, id_).limit(limit)
-    if person is not None:
-        query = query.where(observations.c.person_id == id_of(connection, person))
-    if camera is not None:
-        _check_camera(connection, camera)
-        # As an expression, so that a person's few visits are not sought among a camera's many.
-        column = observations.c.camera if person is None else observations.c.camera + ""
-        query = query.where(column == camera)
-    (since, until), earliest = span, 0.0
-    if since is not None:
-        query, earliest = query.where(start + seconds >= since), since - LONGEST_VISIT
-    if until is not None:
-        query = query.where(start < until)
+    query = query.join(people).where(seconds.is_not(None), *where).order_by(start, id_).limit(limit)
+    earliest = 0.0
     if after is not None:
         if not (place := re.fullmatch(r"(\d{1,11}\.\d+)_(\d{1,10})", after)):
             raise ConfigError(f"'{after}' is not the cursor of a visit")
-        earliest = max(earliest, last := float(place[1]))
-        query = query.where((start > last) | (id_ > min(int(place[2]), 2**31 - 1)))
-    return [Visit(*row) for row in connection.execute(query.where(start >= earliest))]
+        earliest = float(place[1])
+        query = query.where((start > earliest) | (id_ > min(int(place[2]), 2**31 - 1)))
+    return [Visit(*row) for row in connection.execute(query.where(*_since(since, earliest)))]
+
+
+def seen_within(
+    connection: sa.Connection, person: str | None, camera: str | None, span: Span
+) -> list[sa.ColumnElement[bool]]:
+    """The conditions for the observations of a person, at a camera, with any part within `span`."""
+    where = [] if span[0] is None else _since(span[0], 0)
+    if span[1] is not None:
+        where.append(observations.c.time < span[1])
+    if person is not None:
+        where.append(observations.c.person_id == id_of(connection, person))
+    if camera is not None:
+        _check_camera(connection, camera := clean_name(camera, "camera name"))
+        # As an expression, so that a person's few visits are not sought among a camera's many.
+        column = observations.c.camera if person is None else observations.c.camera + ""
+        where.append(column == camera)
+    return where
+
+
+def _since(since: float | None, earliest: float) -> list[sa.ColumnElement[bool]]:
+    """With one lower bound on the start, since SQLite would seek to either of two."""
+    start, seconds = observations.c["time", "seconds"]
+    if since is None:
+        return [start >= earliest]
+    return [
+        start >= max(earliest, since - LONGEST_VISIT),
+        start + sa.func.coalesce(seconds, 0) >= since,
+    ]
 
 
 def _check_camera(connection: sa.Connection, camera: str) -> None:

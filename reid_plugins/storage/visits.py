@@ -12,13 +12,12 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from ..io.names import anonymous_name
-from ..scoring.result import Candidate
 from . import reviews, schema
 from .database import Database
 from .loading import GalleryEntry, load
 from .people import ensure_reference, find_person, merge_people
-from .records import Record, add_people, add_records, make_references, put_templates
-from .schema import among, cameras, identities, is_anonymous, kept, observations, people
+from .records import Record, add_people, add_records, make_references, put_attributes, put_templates
+from .schema import among, cameras, identities, is_anonymous, is_named, kept, observations, people
 from .settings import get_setting, set_setting, state_of
 from .visit_pages import LONGEST_VISIT
 
@@ -58,16 +57,37 @@ class Visits:
         with self._database.writing() as connection:
             if connection.execute(longer.where(observations.c.seconds < record.seconds)).rowcount:
                 put_templates(connection, {sighting: record.templates})
+                if record.attributes:
+                    put_attributes(connection, {sighting: record.attributes})
                 if record.kept:
                     connection.execute(
                         kept.update().filter_by(observation_id=sighting).values(data=record.kept)
                     )
 
-    def ask(self, sighting: int, may_be: Sequence[Candidate]) -> None:
+    def ask(self, sighting: int, may_be: reviews.Leads) -> None:
         """Puts to a reviewer whether it is one of these people."""
         with self._database.writing(affects_matching=False) as connection:
             if connection.scalar(sa.select(observations.c.id).filter_by(id=sighting)):
                 reviews.ask(connection, sighting, may_be)
+
+    def hold(self, probe: Record, may_be: reviews.Leads) -> int | None:
+        """Keep a probe for a reviewer, and give its sighting; None if it is enrolled already."""
+        name, id_ = anonymous_name(probe.digest), observations.c.id
+        with self._database.writing() as connection:
+            same = sa.select(id_, people.c.name, is_named).join(people)
+            found = connection.execute(same.where(observations.c.digest == probe.digest)).all()
+            if any(has_name for *_, has_name in found):
+                return None
+            if sighting := next((row.id for row in found if row.name == name), None):
+                # Asked again, perhaps with its camera: the new question replaces the old one.
+                place = {"camera": probe.camera, "time": probe.time, "is_dated": probe.is_dated}
+                connection.execute(observations.update().filter_by(id=sighting).values(place))
+                reviews.drop_questions(connection, sighting)
+            else:
+                held = replace(probe, name=name, is_reference=False, expires=self._expiry())
+                [sighting] = add_records(connection, [held]).ids
+            reviews.ask(connection, sighting, may_be)
+        return int(sighting)
 
     def regroup(
         self, moves: Sequence[tuple[GalleryEntry, str, bool]], merges: Mapping[str, str]

@@ -1,34 +1,30 @@
-"""Manages a gallery's people without any cue: list, rename, merge, split, erase and export."""
+"""Manages a gallery's people without any cue: rename, merge, split, erase and export."""
 
 import logging
 import os
 import time
-from collections import defaultdict
 from collections.abc import Collection
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Self
 
 import sqlalchemy as sa
 
-from ..contracts.arrays import Image
-from ..contracts.errors import ConfigError, GalleryError, InputError, explain
+from ..contracts.errors import ConfigError, GalleryError, InputError
 from ..io.names import clean_name, is_anonymous_name
 from ..io.output_checks import check_suffix
 from ..io.outputs import replacing
-from ..io.packing import unpack_observation
-from ..io.times import Moment, bound_of, when
 from ..scoring.calibrating import SiteCalibration
 from ..storage.database import Database
 from ..storage.erasing import Erasure, erase_older, erase_people
 from ..storage.journal import Journal, add_entries, drop_tracks_of
 from ..storage.leftovers import remove_leftovers, writing_in
-from ..storage.people import find_person, id_of, merge_people, rename_person, split_person
+from ..storage.merges import merge_undoably, undo_merge
+from ..storage.people import find_person, id_of, rename_person, split_person
 from ..storage.retention import check_routine, end_hold
 from ..storage.reviews import Reviews, waiting_on
-from ..storage.schema import among, is_named, kept, observations, people, revision, templates
+from ..storage.schema import among, is_named, observations, people, revision
 from ..storage.settings import (
     read_calibration,
     state_of,
@@ -36,46 +32,12 @@ from ..storage.settings import (
 )
 from ..storage.tokens import Tokens
 from ..storage.transfer import absorb
-from ..storage.visit_pages import Visit, visits_in
+from .queries import GalleryQueries
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Person:
-    """One entry of `Gallery.people`."""
-
-    name: str
-    """Their name, or their anonymous id."""
-    observations: int
-    """How many are stored of them."""
-    templates: dict[str, int]
-    """How many templates each cue has of them."""
-    last_seen: float
-    """The time of their latest observation, in seconds since 1970."""
-    expires: float | None
-    """When an anonymous person will be erased; None for one with a name."""
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """One stored observation: enrolled, or seen by `watch`."""
-
-    id: int
-    """Its number in the gallery."""
-    source: str
-    """Its file or address."""
-    camera: str | None
-    """The camera that saw it."""
-    time: float
-    """When, in seconds since 1970."""
-    quality: dict[str, float]
-    """The quality of each cue's template."""
-    seconds: float | None
-    """How long `watch` followed the person."""
-
-
-class GalleryAdmin:
+class GalleryAdmin(GalleryQueries):
     """A gallery opened without cues, which is quick. `Gallery` has all its methods too."""
 
     def __init__(self, location: str | os.PathLike[str], *, create: bool = True) -> None:
@@ -97,81 +59,6 @@ class GalleryAdmin:
     def close(self) -> None:
         """Close the database. Leaving a `with` block does so too."""
         self._database.close()
-
-    def people(
-        self, *, containing: str = "", after: str = "", limit: int | None = None
-    ) -> list[Person]:
-        """Everyone, by name; or a page of those whose names contain a text."""
-        chosen = sa.select(people).where(people.c.name > after)
-        if containing:
-            chosen = chosen.where(people.c.name.icontains(containing, autoescape=True))
-        person = observations.c.person_id
-        seen = sa.select(person, sa.func.count(), sa.func.max(observations.c.time)).group_by(person)
-        counts = sa.select(person, templates.c.cue, sa.func.count()).join(templates)
-        counts = counts.where(templates.c.data.is_not(None)).group_by(person, templates.c.cue)
-        per_cue: dict[int, dict[str, int]] = defaultdict(dict)
-        with self._database.reading() as connection:
-            rows = connection.execute(chosen.order_by(people.c.name).limit(limit)).all()
-            own = sa.true() if limit is None else among(person, [row.id for row in rows])
-            for id_, cue, count in connection.execute(counts.where(own)):
-                per_cue[id_][cue] = count
-            totals = {id_: rest for id_, *rest in connection.execute(seen.where(own))}
-        return [
-            Person(name, totals[id_][0], per_cue[id_], totals[id_][1], expires)
-            for id_, name, expires in rows
-            if id_ in totals
-        ]
-
-    def sightings(self, name: str) -> list[Sighting]:
-        """A person's observations, oldest first."""
-        with self._database.reading() as connection:
-            query = sa.select(observations, *templates.c["cue", "quality"]).outerjoin(templates)
-            query = query.where(observations.c.person_id == id_of(connection, name))
-            found: dict[int, Sighting] = {}
-            for row in connection.execute(query.order_by(observations.c.time, observations.c.id)):
-                new = Sighting(row.id, row.source, row.camera, row.time, {}, row.seconds)
-                if row.quality is not None:
-                    found.get(row.id, new).quality[row.cue] = row.quality
-                found.setdefault(row.id, new)
-            return list(found.values())
-
-    def visits(
-        self,
-        person: str | None = None,
-        camera: str | None = None,
-        *,
-        since: Moment | None = None,
-        until: Moment | None = None,
-        after: str | None = None,
-        limit: int | None = None,
-    ) -> list[Visit]:
-        """The tracks that `watch` stored, oldest first; with `limit`, a page of them.
-
-        A visit counts if any of it lies from `since` up to `until`, which may be like "2h" or
-        "09:00" too. `after` is the `cursor` of the last visit of the page before.
-        """
-        begin, end = (None if each is None else bound_of(each) for each in (since, until))
-        if begin is not None and end is not None and begin >= end:
-            raise ConfigError(f"since, {when(begin)}, must be before until, {when(end)}")
-        camera = None if camera is None else clean_name(camera, "camera name")
-        with self._database.reading() as connection:
-            return visits_in(connection, person, camera, (begin, end), after, limit)
-
-    def picture(self, of: Sighting | int | str) -> Image | None:
-        """The thumbnail of a sighting, given also by its id; or, by name, a person's latest."""
-        query = sa.select(kept.c.data)
-        with self._database.reading() as connection:
-            if isinstance(of, str):
-                query = query.join(observations).filter_by(person_id=id_of(connection, of))
-                query = query.order_by(*map(sa.desc, observations.c["is_reference", "time", "id"]))
-            else:
-                query = query.filter_by(observation_id=of.id if isinstance(of, Sighting) else of)
-            data = connection.scalar(query.limit(1))
-        try:
-            return unpack_observation(data).picture() if data else None
-        except Exception as error:
-            log.warning("%s: a kept picture is damaged: %s", self.label, explain(error))
-            return None
 
     def calibration(self) -> SiteCalibration:
         """What `calibrate` has learned."""
@@ -208,8 +95,13 @@ class GalleryAdmin:
             ]
             if named == [True, False]:
                 source, target, into = target, source, name
-            merge_people(connection, source, target)
+            merge_undoably(connection, source, target)
         return clean_name(into)
+
+    def unmerge(self, name: str) -> str:
+        """Undo the latest merge into this person, and give the name that is back."""
+        with self._database.erasing(routine=True) as connection:
+            return undo_merge(connection, id_of(connection, name), name)
 
     def split(self, name: str, sightings: Collection[int], new_name: str) -> None:
         """Make a new person of some of a person's sightings, given by their ids."""

@@ -18,6 +18,7 @@ from ..perception.pipeline import Described, Job, Pipeline, Progress, batches_of
 from ..storage.database import Database
 from ..storage.kinds import current_kinds
 from ..storage.records import Record, StoredDescription, add_records, is_repeat, stored_descriptions
+from ..storage.reviews import Reviews
 from ..storage.schema import is_anonymous, people
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ def enroll(
         with database.writing() as connection:
             return add_records(connection, records).added
 
-    stored, names, commits = 0, set(), list[Future[int]]()
+    stored, names, digests, commits = 0, set(), set(), list[Future[int]]()
     # Beside the describing, which would otherwise wait for the disk.
     with ThreadPoolExecutor(1) as writer:
         for batch in in_commits(results()):
@@ -96,7 +97,10 @@ def enroll(
                 commits.append(writer.submit(commit, records))
             stored += len(records)
             names |= {record.name for record in records}
+            digests |= {record.digest for record in records}
     added = sum(each.result() for each in commits)
+    # A reviewer could otherwise give the same picture to someone else.
+    Reviews(database).withdraw(digests)
     return Enrollment(added, stored - added, len(names))
 
 
@@ -132,6 +136,7 @@ def record_of(item: Described[str], pipeline: Pipeline, now: float, keep: bool =
         kept=pack_observation(observation) if keep and not item.received else None,
         templates=template_columns(item, pipeline.cues),
         is_dated=observation.time is not None,
+        attributes=pipeline.attributes(observation, item.results),
     )
 
 

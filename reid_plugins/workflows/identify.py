@@ -107,17 +107,21 @@ class Identifier:
             return matcher.fuse(tracks)
 
     def search(
-        self, probe: Probe, top: int, passed_over: Collection[str]
+        self,
+        probe: Probe,
+        top: int,
+        passed_over: Collection[str],
+        where: Sequence[sa.ColumnElement[bool]],
     ) -> tuple[Match, list[GalleryEntry], Match]:
-        """The probe's match, the nearest sightings, and their ranking by index."""
+        """The probe's match, the nearest sightings that meet `where`, and their ranking."""
         self._database.expire()
         with self._lock:
             with self._reading() as (connection, view):
-                which = []
-                if is_large(connection):
+                which = [*where]
+                if is_large(connection, *where):
                     count = max(top, self._pipeline.config.shortlist)
                     [ids] = self._nearest(connection, view, [probe], count, sightings=True)
-                    which = [among(observations.c.id, ids)]
+                    which.append(among(observations.c.id, ids))
                 seen = [
                     each
                     for each in load(connection, view.cues, *which)

@@ -110,5 +110,5 @@ def family_of(joints: Sequence[str], sensor: str | None) -> Family:
     if strange[nearest]:
         raise InputError(f"'{strange[nearest][0]}' is not a joint of {nearest.name}")
     if len(fitting := [f.name for f in candidates if not strange[f]]) > 1:
-        raise InputError(f"these joints could be {' or '.join(fitting)}: say which with --sensor")
+        raise InputError(f"these joints could be {' or '.join(fitting)}", "say which with --sensor")
     return nearest

@@ -63,7 +63,7 @@ def test_enroll_asks_which_of_several_and_never_takes_a_scene(crops):
     save(Path("scene.png"), scene(crops)[0])
     save(Path("empty.png"), scene([])[0])
     error = reid("enroll", "--name", "a", "scene.png", "empty.png", status=1).stderr
-    assert "scene.png: it shows 3 people: choose one with --body" in error
+    assert "scene.png: it shows 3 people; choose one with --body" in error
     assert "empty.png: no person found" in error
     assert "only 1 to 3" in reid("enroll", "--name", "a", "scene.png", "--body", 4, status=1).stderr
     assert reid_json("gallery", "list") == [[]]

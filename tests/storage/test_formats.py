@@ -17,11 +17,14 @@ def assert_whole(old):
     [seen] = old.sightings("Zoë")
     assert (seen.camera, seen.time) == ("door", 1_700_000_000)
     np.testing.assert_array_equal(old.picture(seen), crop(2)[::2, ::2])
+    assert [each.name for each in old.people(containing="ZOE")] == ["Zoë"]
+    # By their trunks' colours, which formats before 4 did not store.
+    assert len(old.search_by_description(upper="red")) == 2
     old.reindex(everything=True)
     assert old.identify(crop(2)[::2, ::2], time=seen.time).candidates[0].identity == "Zoë"
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_released_format_opens_whole(version):
     shutil.copy(HERE / f"format-{version}.gallery", "old.db")
     templates = query("select observation_id, cue, quality, shape, data from templates", "old.db")

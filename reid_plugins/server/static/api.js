@@ -6,18 +6,24 @@ export const token = {
   drop: () => sessionStorage.removeItem("token"),
 };
 
+// An error has the answer's `status` and fields; with no status, there was no answer.
 export async function request(path, { method = "GET", json, body, signal } = {}) {
   const headers = { Authorization: `Bearer ${encodeURIComponent(token.get())}` };
   if (json) [headers["Content-Type"], body] = ["application/json", JSON.stringify(json)];
-  const response = await fetch(`api/${path}`, { method, headers, body, signal });
-  if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({}));
-  const error = new Error(detail ?? `the service answered ${response.status}`);
-  throw Object.assign(error, { status: response.status });
+  const response = await fetch(`api/${path}`, { method, headers, body, signal }).catch(() => null);
+  if (response?.ok) return response;
+  const fields = await response?.json().catch(() => null);
+  const isOutage = !response || response.status > 501;
+  const error = new Error(fields?.detail ?? (isOutage ? "The service cannot be reached." : "The service failed; its log says why."));
+  throw Object.assign(error, fields, { status: response?.status, isOutage });
 }
 
-export const get = async (path) => (await request(path)).json();
+// Parameters with no value are left out.
+export const withQuery = (path, values) =>
+  `${path}?${new URLSearchParams(Object.entries(values).filter(([, value]) => (value ?? "") !== ""))}`;
+export const get = async (path, values = {}) => (await request(withQuery(path, values))).json();
 export const post = (path, json) => request(path, { method: "POST", json });
+export const unlessGone = (answer) => answer.catch((error) => (error.status === 404 ? null : Promise.reject(error)));
 
 export const isAnonymous = (name) => /^anonymous-[0-9a-f]{10}$/.test(name);
 

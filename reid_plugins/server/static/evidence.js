@@ -1,6 +1,9 @@
 // Candidates with each cue's evidence, and the verdicts on them.
-import { get, named, post } from "./api.js";
-import { button, h, linkTo, picture, styled, when } from "./dom.js";
+import { post } from "./api.js";
+import { button, h, linkTo, note, styled } from "./dom.js";
+import { portrait } from "./pictures.js";
+import { done } from "./state.js";
+import { percent, sentence } from "./words.js";
 
 const signed = (value) => `${value > -0.05 ? "+" : "−"}${Math.abs(value).toFixed(1)}`;
 
@@ -10,39 +13,31 @@ function term([cue, { score, evidence }]) {
   return [h("span", cue), h("span.bar", { title: `score ${score}` }, bar), h("span.number", signed(evidence))];
 }
 
-// `sighting` is the probe's id if it waits for a verdict on those who are `asked`.
-export function candidates(list, sighting, asked = list) {
-  const all = h(".candidates");
-  const verdicts = (identity) => {
-    const say = (verdict) => post(`reviews/${sighting}`, { identity, verdict });
-    const row = h(".row.verdicts.admin",
-      button(".main", "Confirm", async () => {
-        await say("confirm");
-        row.replaceWith(h(".row", h("span.tag.match", "confirmed")));
-        all.querySelectorAll(".verdicts").forEach((other) => other.remove());
-      }),
-      button("", "Reject", async () => {
-        await say("reject");
-        row.replaceWith(h(".row", h("span.tag", "rejected")));
-      }));
-    return row;
-  };
-  all.append(...list.map((each) =>
-    h(".candidate", picture(`portraits/${named(each.identity)}`),
-      h(".terms", linkTo(each.identity), h("b.number", signed(each.evidence)),
-        Object.entries(each.cues).map(term),
-        sighting ? asked.includes(each) && verdicts(each.identity) : null))));
-  return all;
+function candidate({ identity, evidence, cues }, chance, selector, actions) {
+  return h(`.candidate${selector}`, portrait(identity),
+    h(".terms", linkTo(identity), h("b.number", signed(evidence)), chance !== undefined && h(".row", `${sentence(percent(chance))} likely`),
+      Object.entries(cues).map(term), actions && h(".row.admin", actions)));
 }
 
-export const explanation = () => h("p.note",
-  "Evidence is the natural log of how much likelier the probe is this person than someone else. The cues add up.");
-
-export async function review() {
-  const waiting = await get("reviews");
-  if (!waiting.length) return h("section", h("h2", "Nothing to review"), h("p.note", "Undecided matches wait here."));
-  return waiting.map((each) =>
-    h("section",
-      h(".row", h("h2", each.source), h("span.note", [each.camera, when(each.time)].filter(Boolean).join(" · "))),
-      h(".comparison", picture(`sightings/${each.sighting}/picture`), candidates(each.candidates, each.sighting))));
+// Only a review has a `sighting`, and so takes verdicts.
+export function candidates({ sighting, candidates: open, rejected = [], probabilities }, onConfirm = () => {}) {
+  const say = (verdict, identity) => post(`reviews/${sighting}`, { identity, verdict });
+  const undo = (names) => () => Promise.all(names.map((name) => say("undo", name))).then(() => done());
+  const reject = (text, identity) => async () => {
+    await say("reject", identity);
+    await done(text, undo(identity ? [identity] : open.map((each) => each.identity)));
+  };
+  const confirm = (identity) => async () => {
+    await say("confirm", identity);
+    onConfirm(identity);
+    await done(`Confirmed as ${identity}.`);
+  };
+  const draw = (each, ...rest) => candidate(each, new Map(Object.entries(probabilities)).get(each.identity), ...rest);
+  const verdicts = ({ identity }) => [button(".main", "Confirm", confirm(identity)), button("", "Reject", reject(`Rejected ${identity}.`, identity))];
+  return open.length + rejected.length > 0 && h(".choices",
+    h(".candidates",
+      open.map((each) => draw(each, "", sighting && verdicts(each))),
+      rejected.map((each) => draw(each, ".rejected", [h("span.tag", "rejected"), button("", "Undo", undo([each.identity]))]))),
+    h(".row", sighting && open.length > 0 && button(".admin", "None of these", reject("Rejected all the candidates.")),
+      note("The numbers add up. Each 2.3 makes it ten times likelier to be this person than someone else.")));
 }

@@ -1,66 +1,83 @@
-// Signing in, and choosing the view by the address.
-import { get, token } from "./api.js";
-import { complain, h } from "./dom.js";
-import { review } from "./evidence.js";
-import { audit, live } from "./following.js";
+// Signing in, the bars above each view, and choosing the view by the address.
+import { address, place, remember } from "./address.js";
+import { token } from "./api.js";
+import { audit } from "./audit.js";
+import { describe } from "./describe.js";
+import { button, fill, h, note } from "./dom.js";
 import { identify } from "./identify.js";
-import { people, person } from "./people.js";
-import { visits } from "./visits.js";
+import { live } from "./live.js";
+import { people } from "./people.js";
+import { person } from "./person.js";
+import { review } from "./review.js";
+import { complain, on, signOut, state, sync, update } from "./state.js";
+import { summary, visits } from "./visits.js";
+import { sentence } from "./words.js";
 
 const POLL_MILLISECONDS = 1000;
-const [main, nav, leave] = ["main", "nav", "#leave"].map((each) => document.querySelector(each));
-let shown = new AbortController();
+const VIEWS = { identify, describe, review, people, visits, summary, live, audit };
+const [main, nav, leave, bars, waiting] = ["main", "nav", "#leave", "#bars", "#waiting"].map((each) => document.querySelector(each));
+let [shown, drawn] = [new AbortController(), null];
+const viewName = () => location.hash.split("?")[0];
 
 function signIn() {
   const field = h("input", { type: "password", required: true, autocomplete: "off", ariaLabel: "Token", placeholder: "Token" });
-  const onsubmit = (event) => { event.preventDefault(); token.set(field.value.trim()); show(); };
-  return h("section", h("h2", "Sign in"),
-    h("p.note", "`reid serve` showed two tokens at its first start; `reid tokens add NAME` makes another."),
-    h("form.stack", { onsubmit }, field, h("button.main", "Sign in")));
-}
-
-// So that nobody stays on the screen after they have been erased.
-async function showAnewWhenChanged(key, before, signal) {
-  while (!signal.aborted) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-    const now = signal.aborted ? before : await get("about").catch(() => before);
-    if (now[key] !== before[key] && !signal.aborted) {
-      document.querySelector("dialog")?.close();
-      show();
-    }
+  function onsubmit(event) {
+    event.preventDefault();
+    token.set(field.value.trim());
+    complain(null);
+    sync();
   }
-}
-
-async function view(signal) {
-  if (!token.get()) return signIn();
-  const about = await get("about");
-  const [tab, name] = (location.hash.slice(1) || "identify").split(/\/(.*)/s);
-  // Live holds rows for as long as it is open; the other views would lose the operator's place.
-  showAnewWhenChanged(tab === "live" ? "erased" : "forgotten", about, signal);
-  document.body.className = about.role;
-  leave.textContent = `Sign out (${about.token})`;
-  for (const link of nav.children) link.ariaCurrent = link.hash === `#${tab}` ? "page" : null;
-  if (tab === "people") return name ? person(decodeURIComponent(name)) : people();
-  if (tab === "visits") return visits(new URLSearchParams(name));
-  if (tab === "review") return review();
-  if (tab === "live") return live(signal);
-  return tab === "audit" ? audit() : identify(about);
+  return h("section", h("h2", "Sign in"), note("Ask whoever runs this service for a token. It showed two at its first start."),
+    h("form.stack", { onsubmit }, field, h("button.main", "Sign in")));
 }
 
 async function show() {
   shown.abort();
   const { signal } = (shown = new AbortController());
-  complain(null);
-  const content = await view(signal).catch((error) => {
-    complain(error.status === 401 ? new Error("That token is not valid.") : error);
-    if (error.status === 401) token.drop();
-    return token.get() ? [] : signIn();
-  });
+  const [{ tab, name }, { scroll = 0 }] = [address(), place()];
+  for (const link of nav.children) link.ariaCurrent = link.hash === `#${tab}` ? "page" : null;
+  const view = !state.about ? signIn : name ? person : Object.hasOwn(VIEWS, tab) ? VIEWS[tab] : identify;
+  const content = await view(signal);
   if (signal.aborted) return;
-  nav.hidden = leave.hidden = !token.get();
-  main.replaceChildren(...[content].flat());
+  fill(main, content);
+  scrollTo(0, scroll);
+  drawn = viewName();
 }
 
-leave.onclick = () => { token.drop(); show(); };
-addEventListener("hashchange", show);
-show();
+function drawHeader() {
+  const { about } = state;
+  const isNew = nav.hidden !== !about;
+  nav.hidden = leave.hidden = !about;
+  document.body.className = about?.role ?? "";
+  leave.textContent = `Sign out (${about?.token})`;
+  waiting.textContent = about?.waiting || "";
+  if (isNew) show();
+}
+
+function drawBars() {
+  const { isDown, problem, notice } = state;
+  const dismiss = (key) => h("button", { ariaLabel: "Dismiss", onclick: () => update({ [key]: null }) }, "×");
+  fill(bars,
+    isDown && h(".bad", h("p", { role: "alert" }, "The service cannot be reached. The page will come back by itself.")),
+    problem && !isDown && h(".bad", h("p", { role: "alert" }, sentence(problem)), dismiss("problem")),
+    notice && h(".good", h("p", { role: "status" }, notice.text), notice.undo && button("", "Undo", notice.undo), dismiss("notice")));
+}
+
+history.scrollRestoration = "manual";
+for (const kind of ["click", "scrollend"]) addEventListener(kind, () => drawn === viewName() && remember({ scroll: scrollY }), true);
+addEventListener("hashchange", () => {
+  update({ problem: null, notice: null });
+  show();
+});
+on("about", drawHeader);
+on("isDown problem notice", drawBars);
+// So that nobody stays on the screen after they have been erased.
+on("forgotten", () => document.querySelector("dialog")?.close());
+leave.onclick = () => signOut();
+
+await sync();
+if (!state.about) show();
+for (;;) {
+  await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+  await sync();
+}

@@ -1,33 +1,36 @@
-// Who passed which camera, and when. The filters live in the address, so that Back keeps them.
-import { get } from "./api.js";
-import { button, cells, complain, h, linkTo, picture, table, when } from "./dom.js";
+// Who passed which camera and when, and the site's summary.
+import { SPAN, filterForm, filtersToSend } from "./address.js";
+import { get, request, withQuery } from "./api.js";
+import { button, cells, h, linkTo, table } from "./dom.js";
+import { picture } from "./pictures.js";
+import { paged, region } from "./regions.js";
+import { stay, when, zone } from "./words.js";
 
-const FIELDS = { person: ["Person", "text"], camera: ["Camera", "text"], since: ["From", "datetime-local"], until: ["Until", "datetime-local"] };
-
-function form(filters) {
-  const fields = Object.entries(FIELDS).map(([name, [label, type]]) =>
-    h("label", label, h("input", { name, type, value: filters.get(name) ?? "" })));
-  function onsubmit(event) {
-    event.preventDefault();
-    location.hash = `visits/${new URLSearchParams([...new FormData(event.target)].filter(([, value]) => value.trim()))}`;
-  }
-  return h("form.row", { onsubmit }, fields, h("button.main", "Show"));
+async function page(after) {
+  const found = await get("visits", { ...filtersToSend(), after });
+  return { items: found.visits.map((each) => cells([picture(each.id), linkTo(each.person), each.camera, [when(each.start), h(".note", `for ${stay(each)}`)]])), next: found.next };
 }
 
-export async function visits(filters) {
-  const [rows, none, query] = [h("tbody"), h("p.note", { hidden: true }, "No visits."), new URLSearchParams(filters)];
-  const more = Object.assign(button("", "Later", load), { hidden: true });
-  // The fields hold the operator's own time of day, and the service may be in another zone.
-  for (const name of ["since", "until"].filter((each) => filters.has(each))) query.set(name, new Date(filters.get(name)).toJSON());
+async function download() {
+  const href = URL.createObjectURL(await (await request(withQuery("visits.csv", { ...filtersToSend(), zone }))).blob());
+  h("a", { href, download: "visits.csv" }).click();
+  URL.revokeObjectURL(href);
+}
 
-  async function load() {
-    const page = await get(`visits?${query}`);
-    rows.append(...page.visits.map((each) => cells([picture(`sightings/${each.id}/picture`), linkTo(each.person),
-      each.camera, when(each.start), `${Math.round((new Date(each.end) - new Date(each.start)) / 1000)} s`])));
-    query.set("after", page.next);
-    [more.hidden, none.hidden] = [!page.next, rows.children.length > 0];
-  }
+export async function visits(signal) {
+  const wrap = (rows) => table(["Picture", "Who", "Camera", "When"], rows);
+  const { element, refresh } = await region(() => paged({ list: h("tbody"), page, wrap, empty: "No visits.", label: "Later" }), signal);
+  const fields = { person: { label: "Person" }, camera: { label: "Camera" }, ...SPAN };
+  return h("section", h(".row", h("h2", "Visits"), button("", "Download CSV", download)), filterForm(fields, "Show", refresh), element);
+}
 
-  await load().catch(complain);
-  return h("section", h("h2", "Visits"), form(filters), table(["Picture", "Who", "Camera", "From", "Stay"], rows), none, more);
+// The service draws the plots, as it does for reports. It escapes all names, and no script in them could run.
+async function plots() {
+  const response = await request(withQuery("summary/plots", { ...filtersToSend(), zone }));
+  return [...new DOMParser().parseFromString(await response.text(), "text/html").body.children];
+}
+
+export async function summary(signal) {
+  const { element, refresh } = await region(plots, signal);
+  return [h("section", h("h2", "Summary"), filterForm(SPAN, "Show", refresh)), element];
 }

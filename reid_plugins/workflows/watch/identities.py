@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from ...host.config import Config
 from ...scoring.deciding import WORTH_A_LOOK
-from ...scoring.result import Candidate, Term
+from ...scoring.result import Term
 from ...storage.loading import GalleryEntry
 from ...storage.records import Record
+from ...storage.reviews import Leads
 from ...storage.schema import among, observations
 from ...storage.visits import Identity, Visits
 from ..identify import Identifier
@@ -48,7 +49,7 @@ class Assignment:
     abstained: dict[str, str] = field(default_factory=dict)
     is_new: bool = False
     """Whether its anonymous id is yet to be stored."""
-    doubts: Sequence[Candidate] = ()
+    doubts: Leads = ()
     """The named people whom it leaves in doubt."""
 
 
@@ -217,9 +218,7 @@ class IdentityAssigner:
         )
         for row, (name, is_new, probability, cues) in zip(rows, links, strict=True):
             match = matches[row]
-            doubts = [
-                each for each in match.candidates if each.evidence >= WORTH_A_LOOK and not cues
-            ]
+            doubts = [] if cues else match.leads(WORTH_A_LOOK)
             assignments[row] = Assignment(
                 name, True, probability, cues, match.reason, match.abstained, is_new, doubts
             )

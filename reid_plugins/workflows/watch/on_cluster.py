@@ -24,13 +24,17 @@ log = logging.getLogger(__name__)
 
 
 def unfinished(
-    pipeline: Pipeline, feeds: Sequence[Feed], visits: Visits, is_table_wanted: bool
+    pipeline: Pipeline, feeds: Sequence[Feed], visits: Visits, are_all_wanted: bool
 ) -> list[Feed]:
-    """The feeds that no earlier run has finished; or all, if the table of tracks is wanted."""
+    """The feeds that no earlier run has finished; or all, for an output that shows them all."""
     for feed in feeds:
-        if feed.render or pipeline.reader.is_live(os.fspath(feed.source)):
-            raise ConfigError(f"{feed.label}: workers take no cameras, and render no video")
-    left = [feed for feed in feeds if is_table_wanted or not visits.is_finished(_signature(feed))]
+        if pipeline.reader.is_live(os.fspath(feed.source)):
+            raise ConfigError(f"{feed.label}: workers take no cameras")
+    left = [
+        feed
+        for feed in feeds
+        if are_all_wanted or feed.render or not visits.is_finished(_signature(feed))
+    ]
     if len(left) < len(feeds):
         log.warning("passed over %d recording(s) finished before", len(feeds) - len(left))
     return left

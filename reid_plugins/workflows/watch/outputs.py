@@ -1,42 +1,59 @@
-"""The files that `watch` writes: each source's tracks and video, and the table of all tracks."""
+"""The files that `watch` writes: each source's tracks and video, the table, and the report."""
 
+import functools
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from ...contracts.errors import StoreError
 from ...io.files import FilePath
 from ...io.output_checks import Format
 from ...io.outputs import Output, is_stream
 from ...io.tracks import MotWriter, Row, TrackTable
 from ...perception.reader import Reader
 from ...perception.trajectories import Trajectories
-from ...storage.visits import Identity, Visits
-from .describing import BLINK_SECONDS
+from ...storage.visits import Visits
+from ..queries import GalleryQueries
 from .events import Event
 from .feeds import Feed, FeedStep
-from .render import Renderer, container_of
+from .final import FinalIdentities
+from .render import FinalRenderer, Palette, Renderer, container_of
 
-Writer = TypeVar("Writer", MotWriter, Renderer, TrackTable)
+
+class _Report:
+    """The summary page of a run's visits, which is written as it is closed."""
+
+    def __init__(self, gallery: GalleryQueries, path: Path) -> None:
+        self._gallery, self._path, self.sightings = gallery, path, set[int]()
+
+    def close(self) -> None:
+        self._path.write_text(self._gallery.summary_page(sightings=self.sightings), "utf-8")
 
 
-def check_outputs(reader: Reader, feeds: Sequence[Feed], tracks: FilePath | None) -> None:
+Writer = TypeVar("Writer", MotWriter, Renderer, FinalRenderer, TrackTable, _Report)
+
+
+def check_outputs(
+    reader: Reader, feeds: Sequence[Feed], tracks: FilePath | None, report: FilePath | None
+) -> None:
     sources, options = [feed.source for feed in feeds], (feed.options for feed in feeds)
-    reader.check_outputs(_wanted(feeds, tracks), sources, *options)
+    reader.check_outputs(_wanted(feeds, tracks, report), sources, *options)
     for feed in feeds:
         if feed.render:
             container_of(feed.render)
 
 
-def folders_of(feeds: Sequence[Feed], tracks: FilePath | None) -> set[str]:
-    files = (path for path, _ in _wanted(feeds, tracks) if path and not is_stream(path))
+def folders_of(feeds: Sequence[Feed], tracks: FilePath | None, report: FilePath | None) -> set[str]:
+    files = (path for path, _ in _wanted(feeds, tracks, report) if path and not is_stream(path))
     return {os.path.dirname(os.path.realpath(path)) for path in files}
 
 
-def _wanted(feeds: Sequence[Feed], tracks: FilePath | None) -> list[tuple[FilePath | None, Format]]:
-    wanted: list[tuple[FilePath | None, Format]] = [(tracks, "CSV")]
+def _wanted(
+    feeds: Sequence[Feed], tracks: FilePath | None, report: FilePath | None
+) -> list[tuple[FilePath | None, Format]]:
+    wanted: list[tuple[FilePath | None, Format]] = [(tracks, "CSV"), (report, "HTML")]
     for feed in feeds:
         wanted += [(feed.mot, "CSV"), (feed.render, "video")]
     return wanted
@@ -66,74 +83,84 @@ class _File(Generic[Writer]):
             self._output.keep()
 
 
-class _Table:
-    """The table of all tracks, which follows renames, merges and erasures until it is written."""
+class RunOutputs:
+    """The files that a run's steps go to. A source that gives nothing replaces no file."""
 
     def __init__(
-        self, stack: ExitStack, path: FilePath, cameras: Sequence[str], visits: Visits
+        self,
+        stack: ExitStack,
+        gallery: GalleryQueries,
+        reader: Reader,
+        visits: Visits,
+        feeds: Sequence[Feed],
+        tracks: FilePath | None,
+        report: FilePath | None,
     ) -> None:
-        self._visits, self._people = visits, dict[int, Identity]()
-        self.file = _File(stack, path, lambda partial: TrackTable(partial, cameras, self._name_of))
-
-    def decide(self, feed: int, event: Event) -> None:
-        """By its sighting, which a revision of the track has too."""
-        if key := event.sighting:
-            self._people |= self._visits.owners([key])
-        if event.event == "left":
-            with self.file.writing() as table:
-                is_stray = not key and event.seconds < BLINK_SECONDS
-                person = key if key in self._people else None
-                table.decide(feed, event.track, event.time, person, is_stray)
-
-    def _name_of(self, key: int) -> str:
-        before = self._people[key]
-        try:
-            now = self._visits.identity(before.uid)
-        except StoreError:
-            return before.name
-        return now.name if now else before.name if before.has_expired else ""
-
-
-class FeedOutputs:
-    """The files that one feed's steps go to. A source that gives nothing replaces no file."""
-
-    def __init__(self, stack: ExitStack, index: int, feed: Feed, table: _Table | None) -> None:
-        self._index, self._table, self._trajectories = index, table, Trajectories()
-        self._mot = _File(stack, feed.mot, MotWriter) if feed.mot else None
-        self._video = _File(stack, feed.render, Renderer) if feed.render else None
+        """They take their places when the `stack` closes."""
+        self._final, palette = FinalIdentities(visits), Palette()
+        cameras, person_in = [feed.name for feed in feeds], self._final.person_in
+        table = functools.partial(TrackTable, cameras=cameras, person_in=person_in)
+        self._table = _File(stack, tracks, table) if tracks else None
+        self._report = _File(stack, report, functools.partial(_Report, gallery)) if report else None
+        self._mots, self._live = dict[int, _File[MotWriter]](), dict[int, _File[Renderer]]()
+        self._videos = dict[int, _File[FinalRenderer]]()
+        self._trajectories = defaultdict[int, Trajectories](Trajectories)
+        for index, feed in enumerate(feeds):
+            source = os.fspath(feed.source)
+            if feed.mot:
+                self._mots[index] = _File(stack, feed.mot, MotWriter)
+            if feed.render and _comes_once(reader, source):
+                live = functools.partial(Renderer, palette=palette)
+                self._live[index] = _File(stack, feed.render, live)
+            elif feed.render:
+                final = functools.partial(
+                    FinalRenderer,
+                    palette=palette,
+                    frames=functools.partial(reader.frames, source, feed.options),
+                    person_in=functools.partial(person_in, index),
+                )
+                self._videos[index] = _File(stack, feed.render, final)
         stack.callback(self._write_the_rest)
 
     def add(
         self, step: FeedStep, events: Sequence[Event], identities: Mapping[str, str | None]
     ) -> None:
-        if step.frame and (self._mot or self._table):
-            self._write(self._trajectories.add(step.frame.number, step.time, step.appearances))
-        if step.frame and self._video:
-            with self._video.writing() as video:
-                video.add(step.frame, step.appearances, identities)
-        for event in events:
-            if self._table and event.event in ("left", "revised"):
-                self._table.decide(self._index, event)
+        feed, frame = step.feed, step.frame
+        if self._table or self._videos:
+            self._final.take(feed, events)
+        if self._report and (frame or events):
+            with self._report.writing() as report:
+                report.sightings.update(each.sighting for each in events if each.sighting)
+        if not frame:
+            if self._table and any(each.event == "left" for each in events):
+                # Ready-cut tracks have no boxes, and give a table with no rows.
+                self._write(feed, [])
+            return
+        if self._table or feed in self._mots or feed in self._videos:
+            self._write(
+                feed, self._trajectories[feed].add(frame.number, step.time, step.appearances)
+            )
+        if feed in self._videos:
+            with self._videos[feed].writing() as video:
+                video.last_frame = frame.number
+        if feed in self._live:
+            seen = ((each.track, each.box, identities.get(each.track)) for each in step.appearances)
+            with self._live[feed].writing() as live:
+                live.add(frame, [(track, box, who) for track, box, who in seen if box is not None])
 
     def _write_the_rest(self) -> None:
-        if rows := self._trajectories.until():
-            self._write(rows)
+        for feed, trajectories in self._trajectories.items():
+            self._write(feed, trajectories.until())
 
-    def _write(self, rows: Sequence[Row]) -> None:
-        if self._mot:
-            with self._mot.writing() as mot:
+    def _write(self, feed: int, rows: Sequence[Row]) -> None:
+        if feed in self._mots:
+            with self._mots[feed].writing() as mot:
                 mot.add(rows)
-        if self._table:
-            with self._table.file.writing() as table:
-                table.add(self._index, rows)
+        for file in (self._table, self._videos.get(feed)):
+            if file:
+                with file.writing() as waiting:
+                    waiting.rows.add(feed, rows)
 
 
-@contextmanager
-def open_outputs(
-    feeds: Sequence[Feed], tracks: FilePath | None, visits: Visits
-) -> Iterator[list[FeedOutputs]]:
-    """Open each feed's outputs, and put them in place when the run ends."""
-    cameras = [feed.name for feed in feeds]
-    with ExitStack() as stack:
-        table = _Table(stack, tracks, cameras, visits) if tracks else None
-        yield [FeedOutputs(stack, index, feed, table) for index, feed in enumerate(feeds)]
+def _comes_once(reader: Reader, source: str) -> bool:
+    return reader.is_live(source) or (is_stream(source) and not os.path.isdir(source))
