@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 import scipy.io
@@ -105,6 +106,10 @@ def _fill(gallery: Gallery, count: int) -> str:
     return f"p{who[-5:].max()}"
 
 
+def _get(service: Service, path: str, options: dict) -> None:
+    service.reader.get(f"/api/{path}", params=options).raise_for_status()
+
+
 def _ask(label: str, location: str, count: int) -> None:
     with Gallery(location) as gallery:
         visitor = _fill(gallery, count)
@@ -131,11 +136,9 @@ def _ask(label: str, location: str, count: int) -> None:
                 words, path = ([visitor], f"routes/{visitor}") if name == "route" else (words, name)
                 command = [*REID, name, *words, "-g", location]
                 calls = {
-                    "python": lambda: method(**options),  # noqa: B023
-                    "http": lambda: service.reader.get(
-                        f"/api/{path}", params=options
-                    ).raise_for_status(),
-                    "command": lambda: subprocess.run(command, capture_output=True, check=True),  # noqa: B023
+                    "python": partial(method, **options),
+                    "http": partial(_get, service, path, options),
+                    "command": partial(subprocess.run, command, capture_output=True, check=True),
                 }
                 title = f"{label}: {name} {options.get('since', '')}"
                 show(title, **{key: 1000 * seconds(call) for key, call in calls.items()})

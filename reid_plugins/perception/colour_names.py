@@ -71,7 +71,7 @@ def _memberships() -> Floats:
     steps = (np.arange(_LEVELS, dtype=np.float32) + 0.5) / _LEVELS
     rgb = np.stack(np.meshgrid(steps, steps, steps, indexing="ij"), axis=-1)
     lab, hsv = (
-        cv2.cvtColor(rgb.reshape(-1, 1, 3), space).reshape(rgb.shape)
+        cv2.cvtColor(rgb.reshape(-1, 1, 3), space).astype(np.float32).reshape(rgb.shape)
         for space in (cv2.COLOR_RGB2Lab, cv2.COLOR_RGB2HSV)
     )
     lightness, chroma, hue = lab[..., 0], np.hypot(lab[..., 1], lab[..., 2]), hsv[..., 0]

@@ -220,7 +220,7 @@ def test_a_reader_picks_someone_in_a_clip(site, width):
     expect(page.locator("h2")).to_have_text("person-3")
     page.go_back()
     expect(page.locator(".tile")).to_have_count(2)
-    for name, cause in (("a.png", "a.png: not a JPEG"), ("a.csv", "no sensor knows")):
+    for name, cause in (("a.png", "a.png: not a JPEG"), ("a.json", "no sensor knows")):
         files.set_input_files({"name": name, "mimeType": "image/png", "buffer": b"no"})
         expect(page.get_by_role("alert")).to_contain_text(cause)
         expect(page.get_by_role("alert")).not_to_contain_text("`")

@@ -4,8 +4,11 @@ import { button, fill, h, note } from "./dom.js";
 import { on } from "./state.js";
 import { sentence } from "./words.js";
 
+// A view waits this long for its content, so that it opens at the place where it was left.
+const PATIENCE_MILLISECONDS = 1500;
+
 export async function region(load, signal) {
-  const element = h(".region");
+  const element = h(".region", note("Loading…"));
   let turns = 0;
   async function refresh() {
     const turn = ++turns;
@@ -13,7 +16,7 @@ export async function region(load, signal) {
     if (turn === turns) fill(element, content);
   }
   on("version", refresh, signal);
-  await refresh();
+  await Promise.race([refresh(), new Promise((resolve) => setTimeout(resolve, PATIENCE_MILLISECONDS))]);
   return { element, refresh };
 }
 
