@@ -121,6 +121,7 @@ from .io.tables import iter_rows as iter_rows
 from .io.tables import read_columns as read_columns
 from .io.tables import to_numbers as to_numbers
 from .io.images import IMAGE_SUFFIXES as IMAGE_SUFFIXES
+from .io.images import is_image as is_image
 from .io.images import read_image as read_image
 from .io.images import decode_image as decode_image
 from .io.images import open_image as open_image

@@ -69,8 +69,9 @@ _PROBES_A_BATCH = 128
 class Gallery(GalleryAdmin):
     """The people seen before, with the cues that recognise them; in SQLite or PostgreSQL.
 
-    A source is a path (an image, a folder of frames, a recording), an RGB array, an `Observation`
-    or a `TemplateSet`. Bad sources go to `on_error`, which raises `InputError` by default. Threads
+    A source is a path (an image, a folder of frames, a recording), an RGB array, a Pillow image,
+    a list of either, an `Observation` or a `TemplateSet`.
+    Bad sources go to `on_error`, which raises `InputError` by default. Threads
     may share a gallery. Opening one that an earlier release filled rebuilds its templates, and
     `progress` is told how far that is.
     """

@@ -39,8 +39,12 @@ def market1501(path: Path) -> Dataset:
 
     def samples_in(folder: str) -> list[Sample]:
         # Person -1 marks boxes that count neither way; 0000 marks distractors, which stay.
-        files = matching(root / folder, rf"(-?\d+)_c(\d).*{_IMAGE}")
-        return [Sample(file, fields[1], fields[2]) for file, fields in files if fields[1] != "-1"]
+        files = matching(root / folder, rf"(-?\d+)_c(\d+).*{_IMAGE}")
+        return [
+            Sample(file, fields[1], str(int(fields[2])))
+            for file, fields in files
+            if fields[1] != "-1"
+        ]
 
     probes, gallery = samples_in("query"), samples_in("bounding_box_test")
     trial = Trial(range(len(probes), len(probes) + len(gallery)), range(len(probes)))

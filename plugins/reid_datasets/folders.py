@@ -28,7 +28,10 @@ def load(path: Path) -> Dataset:
             samples = enrolled + samples_in(path / probes)
             trial = Trial(range(len(enrolled)), range(len(enrolled), len(samples)))
             return Dataset(samples, [trial], f"gallery/ is enrolled, and {probes}/ is identified.")
-    samples = samples_in(path)
+    is_one_camera = len(folders) == 1 and folders[0].startswith(_CAMERA)
+    root = path / folders[0] if is_one_camera else path
+    name = root.resolve().name
+    samples = samples_in(root, name.removeprefix(_CAMERA) if name.startswith(_CAMERA) else None)
     first = {sample.person: index for index, sample in reversed(list(enumerate(samples)))}
     others = [index for index, sample in enumerate(samples) if first[sample.person] != index]
     protocol = "Each person's first observation is enrolled, and the others are identified."

@@ -22,7 +22,7 @@ class Blobs(Detector):
     def detect(self, frame: Frame) -> Detections:
         assert frame.colour
         picture = frame.colour()
-        moving = self._background.foreground(picture, frame.time)
+        moving = self._background.foreground(picture, frame.time, frame.is_resized)
         if self._background.camera_moves:
             raise InputError(
                 "the camera moves, and the background model needs a fixed one",

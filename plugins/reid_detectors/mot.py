@@ -1,6 +1,7 @@
 """Boxes from the user's own detector, as rows of `frame,id,left,top,width,height[,score,…]`."""
 
 import itertools
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from reid_plugins import (
     to_numbers,
 )
 
+log = logging.getLogger(__name__)
 _COLUMNS = ("frame", "id", "left", "top", "width", "height", "score")
 
 
@@ -27,14 +29,23 @@ class MotBoxes(Detector):
             table = _read(Path(argument))
         except InputError as error:
             raise ConfigError(f"{argument}: {error}") from None
-        self._frames, scores = table[:, 0], table[:, 6]
+        self._path, self._frames, scores = argument, table[:, 0], table[:, 6]
         self._boxes = np.hstack([table[:, 2:4], table[:, 2:4] + table[:, 4:6]])
         # Scores on another scale than 0 to 1 say nothing that can be used.
         self._scores = scores if ((scores > 0) & (scores <= 1)).all() else np.ones(len(table))
 
     def detect(self, frame: Frame) -> Detections:
         own = slice(*np.searchsorted(self._frames, (frame.number, frame.number + 1)))
-        return Detections(self._boxes[own], self._scores[own])
+        return Detections(self._boxes[own] * ((frame.pixel_aspect, 1) * 2), self._scores[own])
+
+    def finish(self, frames: int) -> None:
+        first, last = self._frames[[0, -1]]
+        ranges = f"{self._path} has boxes for frames {first:.0f} to {last:.0f}"
+        ranges += f", and the video has frames 1 to {frames}"
+        if first > frames:
+            raise InputError(f"no box fits a frame: {ranges}")
+        if last > frames:
+            log.warning("%s", ranges)
 
 
 def _numbers(rows: list[tuple[int, list[str]]]) -> np.ndarray:
@@ -53,11 +64,19 @@ def _read(path: Path) -> np.ndarray:
     table = np.vstack(parts)
     if 0 < np.nan_to_num(table[:, 4:6]).max() <= 1:
         raise InputError("the boxes are fractions of the picture: give pixels")
-    is_wrong = ~np.isfinite(table).all(axis=1) | (table[:, 0] < 1)
-    is_wrong |= (abs(table[:, 2:6]) > 1e6).any(axis=1) | (table[:, 4:6] < 0.01).any(axis=1)
-    if is_wrong.any():
+    is_wrong = (
+        ~np.isfinite(table).all(axis=1) | (table[:, 0] < 0) | (np.floor(table[:, 0]) < table[:, 0])
+    )
+    if (is_wrong := is_wrong | (abs(table[:, 2:6]) > 1e6).any(axis=1)).any():
         line = int(table[is_wrong.argmax(), -1])
-        raise InputError(f"line {line}: expected numbers, frames from 1, sizes above 0")
+        raise InputError(f"line {line}: expected numbers, the first of them a frame's")
+    if table[:, 0].min() == 0:
+        log.warning("%s: its frames are taken to count from 0", path)
+        table[:, 0] += 1
+    if (is_empty := (table[:, 4:6] < 0.01).any(axis=1)).any():
+        line = table[is_empty.argmax(), -1]
+        log.warning("%s: %d box(es) of no size left out, as in line %d", path, is_empty.sum(), line)
     # In files of true boxes, a score of 0 marks one to ignore.
-    table = table[table[:, 6] != 0]
+    if not len(table := table[~is_empty & (table[:, 6] != 0)]):
+        raise InputError("every box is of no size, or has a score of 0")
     return np.asarray(table[np.argsort(table[:, 0], kind="stable")])

@@ -51,7 +51,9 @@ def evaluate(
             progress=progress,
         )
     heading = (
-        f"{result['protocol']}\nThe probe's own person at its own camera is "
+        f"{result['protocol']}\n{result['people']} people enrolled, {result['probes']} probes, "
+        f"{result['cameras'] or 'no'} named camera(s).\n"
+        f"The probe's own person at its own camera is "
         f"{result['same_camera']}. {result['queries']} queries; {result['dropped_queries']} "
         "dropped for want of a right answer."
     )
@@ -97,7 +99,7 @@ def fuse(
     elif fused.figures:
         run.result(fused.figures, table=_figures_table(fused.figures))
     else:
-        raise ConfigError("--figures needs a `truth` column that names some candidate")
+        raise ConfigError("--figures needs a `truth` column that names one of several candidates")
 
 
 def calibrate(

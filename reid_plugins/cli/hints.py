@@ -40,6 +40,7 @@ DetectorName = Annotated[
     str | None, typer.Option(help="For video: people, yolox[:FILE], background, depth or mot:FILE.")
 ]
 Lens = Annotated[str | None, typer.Option(help="A camera's calibration file, for the height cue.")]
+Fps = Annotated[float | None, typer.Option(min=0.01, help="Of what has no clock. Default: 25.")]
 
 
 def hints_of(
@@ -51,6 +52,7 @@ def hints_of(
     floor: Floor = None,
     detector: DetectorName = None,
     calibration: Lens = None,
+    fps: Fps = None,
 ) -> Hints:
     """Parse these options. A command with a parameter of the type `Hints` gets them all."""
     return {
@@ -62,6 +64,7 @@ def hints_of(
         "floor": None if floor is None else _plane(floor),
         "detector": detector,
         "calibration": calibration,
+        "fps": fps,
     }
 
 

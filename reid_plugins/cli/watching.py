@@ -14,7 +14,7 @@ import reid_plugins as reid
 
 from ..contracts.errors import ConfigError, ReidError
 from ..io.times import when
-from .hints import hints_of
+from .hints import Fps, hints_of
 from .matching import Ray, Workers
 from .run import GalleryRun
 from .visits import summary_lines
@@ -25,7 +25,7 @@ Each = list[str] | None
 def watch(
     run: GalleryRun,
     sources: Annotated[
-        list[str], typer.Argument(help="Videos, folders, rtsp://…, webcam:0, kinect:")
+        list[str], typer.Argument(help="Videos, folders, rtsp://…, http://…, webcam:0, kinect:")
     ],
     camera: Annotated[Each, typer.Option(help="Its name. Default: the source's.")] = None,
     time: Annotated[Each, typer.Option(help="When it starts. Default: its own, else now.")] = None,
@@ -33,7 +33,7 @@ def watch(
         Each, typer.Option(help="people, yolox[:FILE], background, depth or mot:FILE.")
     ] = None,
     calibration: Annotated[Each, typer.Option(help="The camera's, for the height cue.")] = None,
-    fps: Annotated[float | None, typer.Option(min=0.01, help="Of folders of frames.")] = None,
+    fps: Fps = None,
     tracks: Annotated[
         Path | None, typer.Option(help="At the end, write every box and who it was, as one CSV.")
     ] = None,

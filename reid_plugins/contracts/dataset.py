@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import PIL.Image
+
 from .arrays import Image
 from .observation import Observation
 from .rgbd import Rgbd
@@ -15,13 +17,15 @@ Source = (
     str
     | os.PathLike[str]
     | Image
+    | PIL.Image.Image
+    | Sequence[Image | PIL.Image.Image]
     | Rgbd
     | Skeleton
     | Observation
     | TemplateSet
     | Callable[[], Observation]
 )
-"""A file or folder, arrays, an observation or its templates, or a function that makes one."""
+"""A path, a picture or a list of them, arrays, an observation or its templates, or its maker."""
 
 
 @dataclass(frozen=True)

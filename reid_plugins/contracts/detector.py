@@ -42,3 +42,6 @@ class Detector:
     def detect(self, frame: Frame) -> Detections:
         """Find the people in a frame."""
         raise NotImplementedError(f"{type(self).__name__} has no detect method")
+
+    def finish(self, frames: int) -> None:
+        """Hear that the source has ended after so many frames. It may raise `InputError`."""

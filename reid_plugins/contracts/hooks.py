@@ -71,6 +71,8 @@ class SensorSpec(Spec):
     """Whether its frames go on without end, and come whether or not they are asked for."""
     families: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The skeleton families that it gives, each with other names that `--sensor` may use."""
+    any_file: bool = False
+    """Whether it is asked about every file that is no image and that no other sensor claims."""
 
 
 @dataclass(frozen=True)

@@ -138,6 +138,8 @@ def _check_time(time: float | None) -> None:
 
 
 def _image(values: Image, name: str) -> Image:
+    if getattr(values, "mode", "RGB") != "RGB":
+        raise InputError(f"{name} must be RGB: convert a Pillow image, or give it as the source")
     image = np.asarray(values)
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise InputError(

@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
+import PIL.Image
 from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Floats
@@ -90,8 +91,13 @@ def _frames_in(
     values: Any, name: str, lens: Intrinsics, rest: tuple[int, ...]
 ) -> list[NDArray[Any]]:
     shape = lens.height, lens.width, *rest
-    is_one = not len(values) or np.ndim(values[0]) < len(shape)
-    frames = [np.asarray(each) for each in ([values] if is_one else values)]
+    is_one = (
+        isinstance(values, PIL.Image.Image) or not len(values) or np.ndim(values[0]) < len(shape)
+    )
+    frames = [
+        np.asarray(each.convert("RGB") if rest and isinstance(each, PIL.Image.Image) else each)
+        for each in ([values] if is_one else values)
+    ]
     if wrong := [each.shape for each in frames if each.shape != shape]:
         raise InputError(f"a {name} image has the shape {wrong[0]}, but its intrinsics say {shape}")
     return frames

@@ -37,7 +37,7 @@ class ReadOptions:
     calibration: str | None = None
     """A file that describes an ordinary camera and its floor."""
     fps: float | None = None
-    """The frame rate of a folder of frames."""
+    """The frame rate of a folder of frames, or of a stream with no clock."""
     most_frames: int | None = None
     """A limit: a recording with more frames is refused."""
 
@@ -129,6 +129,10 @@ class Frame:
     """When the recording began, in seconds since 1970, if it says."""
     extras: Mapping[str, ArrayLike] = field(default_factory=dict)
     """Values of plugins' modalities, by name. `ModalitySpec` says which person gets them."""
+    pixel_aspect: float = 1
+    """A stored pixel's width over its height. The host stretches `colour` by it."""
+    is_resized: bool = False
+    """Whether the source changes its resolution here. The host keeps `colour` at the first size."""
 
 
 class Sensor:

@@ -24,6 +24,7 @@ class DescribedSet:
 
     def __init__(self, pipeline: Pipeline, dataset: Dataset, probes: Mapping[int, Probe]) -> None:
         self.pipeline, self.dataset, self.probes = pipeline, dataset, probes
+        self._digests: dict[int, str] = {}
         self._training: tuple[list[int], dict[str, Entries]] = [], {}
         samples = dataset.samples
         self.people = np.unique([each.person for each in samples], return_inverse=True)[1]
@@ -50,11 +51,17 @@ class DescribedSet:
             if index in used
         ]
         # A protocol asks who is who, however long ago the pictures were taken.
-        probes = {
-            item.tag: Probe(item.observation.source, item.observation.camera, 0, item.results)
-            for item in pipeline.run(jobs, on_error, progress)
-        }
-        return cls(pipeline, dataset, probes)
+        probes, digests = {}, {}
+        for item in pipeline.run(jobs, on_error, progress):
+            seen, digests[item.tag] = item.observation, item.digest
+            probes[item.tag] = Probe(seen.source, seen.camera, 0, item.results)
+        described = cls(pipeline, dataset, probes)
+        described._digests = digests
+        return described
+
+    def are_copies(self, one: int, other: int) -> bool:
+        """Whether two samples were read, and have the same content."""
+        return one in self._digests and self._digests[one] == self._digests.get(other)
 
     def only(self, indices: Sequence[int]) -> "DescribedSet":
         return DescribedSet(self.pipeline, self.dataset, {i: self.probes[i] for i in indices})

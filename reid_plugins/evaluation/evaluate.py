@@ -1,5 +1,6 @@
 """`evaluate`: runs a data set's protocol, and writes its report and scores."""
 
+import logging
 import os
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,11 +20,14 @@ from ..io.files import FilePath
 from ..io.outputs import write_private
 from ..perception.pipeline import Pipeline, Progress
 from ..scoring.calibrating import SiteCalibration
+from .cautions import understood
 from .described import DescribedSet
 from .open_set import OpenSet, halves
 from .ranking import TrialRunner, summarise
 from .score_files import score_writer
 from .site_calibration import calibrate
+
+log = logging.getLogger(__name__)
 
 
 def load_dataset(host: Host, name: str, path: FilePath) -> Dataset:
@@ -68,7 +72,9 @@ def evaluate(
     with ExitStack() as stack:
         runner.on_scores = stack.enter_context(score_writer(scores, described)) if scores else None
         outcomes = runner.run()
-    result, decisions = summarise(described, outcomes), None
+    result, decisions = summarise(described, outcomes) | understood(described), None
+    for caution in result["cautions"]:
+        log.warning("%s", caution)
     if open_set or report:
         if runner.calibrate:
             raise ConfigError("decisions under a learned rule need a calibrated gallery: give -g")

@@ -69,6 +69,11 @@ class TrialRunner:
         outcome.unread += len(trial.probes) - len(probes) * bool(gallery)
         if not gallery:
             return
+        if len(names := {described.dataset.samples[index].person for index in gallery}) < 2:
+            raise InputError(
+                f"the gallery holds one person, '{names.pop()}', who would always come first: "
+                "each person needs a folder or a name of their own"
+            )
         site = self.calibrate(train or gallery) if self.calibrate else self.site
         matcher, entries = described.matcher(gallery, site, train, by_camera)
         if self.rerank:

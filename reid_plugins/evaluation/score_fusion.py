@@ -105,7 +105,8 @@ def _fused(table: ScoreTable, settings: Config, top: int, host: Host) -> Fusing:
             rest = order[row], top, silent, settings, len(names)
             matches[row] = to_match(table.probes[row], names, fused, row, *rest)
     figures = None
-    if same.any():
+    # A lone candidate would always come first.
+    if same.any() and len(names) > 1:
         rankings = {n: rank(s, truth, table.candidates) for n, s in table.scores.items()}
         cues = {name: each.summary() for name, each in rankings.items()}
         figures = rank(order, truth, table.candidates).summary() | {"cues": cues}

@@ -12,16 +12,27 @@ from ..contracts.geometry import Intrinsics
 from ..contracts.observation import unit_plane
 from .tables import read_text
 
+_SAME_SHAPE = 0.03
+
 
 @dataclass(frozen=True)
 class Camera:
     lens: Intrinsics
     floor: Floats
 
+    def pixel_aspect(self, rows: int, columns: int) -> float:
+        """How much to widen pictures of this size, for their pixels to be square."""
+        lens = self.lens
+        is_as_stored = abs(columns / rows * lens.height / lens.width - 1) <= _SAME_SHAPE
+        return lens.fy / lens.fx if is_as_stored and abs(lens.fy / lens.fx - 1) > 0.05 else 1
+
     def sightlines(self, pixels: Floats, shape: tuple[int, ...]) -> Floats:
-        """The rays through pixels of a picture, which may have been rescaled."""
+        """The rays through pixels of a picture, which may have been rescaled, or made square."""
         scale = np.array([self.lens.width / shape[1], self.lens.height / shape[0]])
-        if abs(scale[0] / scale[1] - 1) > 0.02:
+        if (
+            abs(scale[0] / scale[1] / np.array([1, self.lens.fx / self.lens.fy]) - 1).min()
+            > _SAME_SHAPE
+        ):
             size = f"{self.lens.width} × {self.lens.height}"
             raise InputError(f"its calibration is for pictures of another shape: {size}")
         columns, rows = (pixels * scale).clip(0, (self.lens.width - 1, self.lens.height - 1)).T

@@ -21,6 +21,7 @@ class Hints(TypedDict, total=False):
     floor: tuple[float, float, float, float] | None
     detector: str | None
     calibration: str | None
+    fps: float | None
     most_frames: int | None
 
 
@@ -36,4 +37,6 @@ def read_options(hints: Hints) -> "ReadOptions":
     }
     if hints.get("kind", "crop") not in ("crop", "face", "silhouette"):
         raise ConfigError("kind must be 'crop', 'face' or 'silhouette'")
+    if (fps := hints.get("fps")) is not None and not 0 < fps < 1e4:
+        raise ConfigError("fps must be above 0")
     return ReadOptions(**{**hints, **cleaned})  # type: ignore[arg-type]

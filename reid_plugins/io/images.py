@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Sequence
+from typing import BinaryIO
 
 import numpy as np
 import PIL.Image
@@ -17,9 +18,8 @@ from .files import FilePath, list_folder, read_bytes, suffix_of
 from .landmarks import landmarks_beside
 from .outputs import WRITER_MARK
 
-IMAGE_SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .bmp .pgm .ppm .pbm .pnm .webp .tif .tiff".split()  # noqa: SIM905
-)
+_SUFFIXES = "jpg jpeg jpe jfif png bmp pgm ppm pbm pnm webp tif tiff heic heif hif avif"
+IMAGE_SUFFIXES = frozenset(f".{each}" for each in _SUFFIXES.split())
 """The suffixes of the image files that are read."""
 MAX_PIXELS = 64_000_000
 MAX_FRAMES = 32
@@ -35,17 +35,40 @@ def images_in(folder: str) -> list[str]:
     return [each.path for each in list_folder(folder) if suffix_of(each.name) in IMAGE_SUFFIXES]
 
 
-def open_image(data: bytes) -> PIL.Image.Image:
-    """Decode an image file's bytes to an upright Pillow image, in the file's own mode."""
+def _opened(file: BinaryIO) -> PIL.Image.Image:
+    # Importing the plugin takes longer than identifying a crop, so only its own files pay for that.
+    if file.read(8)[4:] != b"ftyp":
+        return PIL.Image.open(file, formats=_FORMATS)
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    return PIL.Image.open(file, formats=("AVIF", "HEIF"))
+
+
+def is_image(path: FilePath) -> bool:
+    """Whether a file starts like an image that can be read, whatever it is called."""
     try:
-        image = PIL.Image.open(io.BytesIO(data), formats=_FORMATS)
+        with open(path, "rb") as file, _opened(file):
+            return True
+    except Exception as error:
+        return isinstance(error, PIL.Image.DecompressionBombError)
+
+
+def open_image(data: bytes | PIL.Image.Image) -> PIL.Image.Image:
+    """Decode an image file's bytes, or a Pillow image, to an upright one in its own mode."""
+    try:
+        image = _opened(io.BytesIO(data)) if isinstance(data, bytes) else data
         if image.width * image.height > MAX_PIXELS:
             raise PIL.Image.DecompressionBombError
         image.load()
         if image.getexif().get(_EXIF_ORIENTATION, 1) != 1:
-            PIL.ImageOps.exif_transpose(image, in_place=True)
+            image = PIL.ImageOps.exif_transpose(image)
     except PIL.UnidentifiedImageError:
-        what = "not a JPEG, PNG, BMP, PGM, WebP or TIFF image" if data else "the file is empty"
+        what = (
+            "not a JPEG, PNG, BMP, PGM, WebP, TIFF, HEIC or AVIF image"
+            if data
+            else "the file is empty"
+        )
         raise InputError(what) from None
     except PIL.Image.DecompressionBombError:
         raise InputError(f"over the limit of {MAX_PIXELS // 10**6} megapixels") from None
@@ -56,8 +79,10 @@ def open_image(data: bytes) -> PIL.Image.Image:
     return image
 
 
-def decode_image(data: bytes, longest_side: int = LONGEST_SIDE) -> tuple[Image, Mask | None]:
-    """Decode an image file's bytes to RGB pixels, with a mask if it has transparency."""
+def decode_image(
+    data: bytes | PIL.Image.Image, longest_side: int = LONGEST_SIDE
+) -> tuple[Image, Mask | None]:
+    """Turn a file's bytes or a Pillow image into RGB pixels, with a mask if it is transparent."""
     image = open_image(data)
     if image.mode.startswith(("I", "F")):
         levels = np.nan_to_num(np.asarray(image, np.float32))
@@ -65,9 +90,10 @@ def decode_image(data: bytes, longest_side: int = LONGEST_SIDE) -> tuple[Image, 
         white = 1 if top <= 1 else 255 if image.mode == "F" and top <= 255 else max(65535, top)
         image = PIL.Image.fromarray((levels * (255 / white)).round().clip(0).astype(np.uint8))
     mode = "RGBA" if image.has_transparency_data else "RGB"
+    image = image.convert("LA") if image.mode == "La" else image
     image = image if image.mode == mode else image.convert(mode)
     if max(image.size) > longest_side:
-        image.thumbnail((longest_side, longest_side))
+        (image := image.copy() if image is data else image).thumbnail((longest_side, longest_side))
     pixels = np.asarray(image)
     if mode == "RGB":
         return pixels, None

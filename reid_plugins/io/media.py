@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 
-def open_media(source: str, **settings: Any) -> Any:
-    """Open a video file or stream with PyAV, whatever the encoding of its tags."""
+def open_media(source: Any, **settings: Any) -> Any:
+    """Open a path, an address or a file object with PyAV, whatever the encoding of its tags."""
     import av
 
     # Python 3.11 ends at PyAV 18, which would refuse a title in Latin-1; 19 drops the argument.

@@ -35,7 +35,7 @@ class ColourAppearances:
         if found:
             self._shape = picture().shape
         if foreground is None and not self._crops:
-            foreground = self._background.foreground(picture(), frame.time)
+            foreground = self._background.foreground(picture(), frame.time, frame.is_resized)
             foreground = None if self._background.camera_moves else foreground
         boxes, appearances = np.reshape([each.box for each in tracks], (-1, 4)), []
         occlusions = overlaps(boxes, boxes)[1] * (1 - np.eye(len(boxes)))

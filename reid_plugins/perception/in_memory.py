@@ -1,28 +1,49 @@
-"""Turns arrays that are held in memory into an observation of one person."""
+"""Turns arrays and Pillow images that are held in memory into an observation of one person."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import PIL.Image
 
+from ..contracts.errors import InputError
 from ..contracts.hooks import MODALITIES
 from ..contracts.observation import Observation
 from ..contracts.rgbd import Rgbd
 from ..contracts.sensor import Frame, ReadOptions
+from ..io.images import MAX_PIXELS, as_silhouette, decode_image
 
 Observe = Callable[[Iterator[Frame]], Observation]
 """Follows the one person through some frames."""
 _PICTURED = "crops", "masks", "landmarks"
 
 
-def from_pictures(array: np.ndarray, options: ReadOptions) -> Observation:
-    """One frame, or a stack of them."""
+def from_pictures(source: Any, options: ReadOptions) -> Observation:
+    """From one picture, or a list or a stack of them: arrays or Pillow images, of any sizes."""
+    is_stack = getattr(source, "ndim", 0) == (3 if options.kind == "silhouette" else 4)
+    frames = list(source) if is_stack or isinstance(source, list | tuple) else [source]
+    if not frames or any(isinstance(each, str | os.PathLike) for each in frames):
+        raise InputError("a list must hold pictures: give files one by one, or as their folder")
+    decoded: list[tuple[Any, Any]] = [
+        decode_image(each, MAX_PIXELS)
+        if isinstance(each, PIL.Image.Image)
+        else (np.asarray(each), None)
+        for each in frames
+    ]
     if options.kind == "silhouette":
-        return Observation(silhouettes=[array] if array.ndim == 2 else list(array))
-    if array.ndim == 2:
-        array = np.dstack([array] * 3)
-    frames = list(array) if array.ndim == 4 else [array]
-    return Observation(faces=frames) if options.kind == "face" else Observation(crops=frames)
+        return Observation(
+            silhouettes=[
+                as_silhouette(p, m) if p.shape[2:] == (3,) and p.dtype == "u1" else p
+                for p, m in decoded
+            ]
+        )
+    pictures = [np.dstack([p] * 3) if p.ndim == 2 else p for p, _ in decoded]
+    if options.kind == "face":
+        return Observation(faces=pictures)
+    masks = [mask for _, mask in decoded if mask is not None]
+    return Observation(crops=pictures, masks=masks if len(masks) == len(pictures) else ())
 
 
 def from_rgbd(source: Rgbd, observe: Observe) -> Observation:

@@ -6,8 +6,6 @@ import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
-import numpy as np
-
 from ..contracts.dataset import Source
 from ..contracts.errors import (
     ConfigError,
@@ -26,7 +24,7 @@ from ..host.config import Config
 from ..host.plugins import Host
 from ..io.addresses import without_secrets
 from ..io.files import list_folder, suffix_of
-from ..io.images import IMAGE_SUFFIXES, ImageSequence, images_in
+from ..io.images import IMAGE_SUFFIXES, ImageSequence, images_in, is_image
 from ..io.landmarks import SUFFIX as LANDMARKS
 from ..io.output_checks import Outputs, check_outputs
 from .annotators import Annotators
@@ -155,7 +153,7 @@ class Reader(Sensors):
                 observation = source()
                 label = observation.source
             else:
-                observation = from_pictures(np.asarray(source), options)
+                observation = from_pictures(source, options)
                 original = observation.crops.__getitem__
             camera = observation.camera if options.camera is None else options.camera
             time = observation.time if options.time is None else options.time
@@ -229,9 +227,8 @@ class Reader(Sensors):
             raise InputError("not a file" if os.path.exists(path) else "no such file or folder")
         if self._claim(path, is_folder):
             return self._observe(path, options), None
-        if not is_folder and suffix_of(path) in self._suffixes - IMAGE_SUFFIXES:
-            why = "no sensor knows what it holds" if os.path.getsize(path) else "the file is empty"
-            raise InputError(why, "`reid plugins list` names the formats")
+        if not (is_folder or suffix_of(path) in IMAGE_SUFFIXES or is_image(path)):
+            raise self._unreadable(path)
         sequence = ImageSequence(options.kind)
         if not is_folder:
             sequence.add(path)

@@ -16,6 +16,7 @@ from ..io.addresses import without_secrets
 from ..io.files import suffix_of
 from ..io.images import IMAGE_SUFFIXES, images_in, read_image
 from .families import SkeletonFamilies
+from .pixels import steadied
 
 log = logging.getLogger(__name__)
 _USUAL_FPS = 25
@@ -65,23 +66,33 @@ class Sensors:
         """The frames of a recording, or of a device such as "kinect:"."""
         options = replace(options, sensor=self._families.named(options.sensor))
         if name := self._addressed(source):
-            return _numbered(self._guarded(name, source, options))
-        if not os.path.exists(source):
+            frames = self._guarded(name, source, options)
+        elif not os.path.exists(source):
             raise InputError("no such file or folder")
-        claim = self._claim(source, folder=os.path.isdir(source))
-        if claim is None:
-            if os.path.isdir(source):
-                return _numbered(frames_in(source, options.fps))
-            raise InputError("no sensor reads this", "see `reid plugins list`")
-        return _numbered(self._guarded(*claim, options))
+        elif claim := self._claim(source, folder=os.path.isdir(source)):
+            frames = self._guarded(*claim, options)
+        elif os.path.isdir(source):
+            frames = frames_in(source, options.fps)
+        else:
+            raise self._unreadable(source)
+        return _numbered(steadied(frames, options.calibration))
 
     def knows_suffix(self, suffix: str) -> bool:
-        """Whether files with this suffix may be readable."""
+        """Whether images have this suffix, or a sensor lists it."""
         return suffix in self._suffixes or suffix in IMAGE_SUFFIXES
 
-    def is_recording(self, folder: str) -> bool:
-        """Whether a sensor claims this folder as one recording."""
-        return self._claim(folder, folder=True) is not None
+    def _unreadable(self, path: str) -> InputError:
+        """Why no sensor claims a file."""
+        # This says so if the file may not be read.
+        with open(path, "rb") as file:
+            why = "not a video or a recording, or one that was cut off" if file.read(1) else ""
+        if why and suffix_of(path) in self._suffixes:
+            why = "no sensor knows what it holds"
+        return InputError(why or "the file is empty", "`reid plugins list` names the formats")
+
+    def is_recording(self, path: str) -> bool:
+        """Whether a sensor claims this file, or this folder as one recording."""
+        return self._claim(path, folder=os.path.isdir(path)) is not None
 
     def is_live(self, source: str) -> bool:
         """Whether this is the address of a device or stream that has no end."""
@@ -110,10 +121,12 @@ class Sensors:
     def _claim(self, path: str, folder: bool) -> tuple[str, str] | None:
         """The sensor that reads `path`, and the recording's main file."""
         suffix = suffix_of(path)
-        if not folder and suffix not in self._suffixes:
+        if not folder and suffix in IMAGE_SUFFIXES - self._suffixes:
             return None
-        for name, spec in self._host.sensors.items():
-            if spec.folders if folder else suffix in spec.suffixes:
+        specs = sorted(self._host.sensors.items(), key=lambda each: each[1].any_file)
+        for name, spec in specs:
+            is_asked = suffix in spec.suffixes or (spec.any_file and suffix not in IMAGE_SUFFIXES)
+            if spec.folders if folder else is_asked:
                 try:
                     if files := self._host.sensors.build(name).claim(Path(path)):
                         return name, os.fspath(files[0])

@@ -82,11 +82,15 @@ class Tracking:
         else:
             # One that keeps state takes the frames in turn, but beside decoding and tracking.
             detected = in_background([map(detect, in_background([turns], _AHEAD))], _AHEAD)
+        count = 0
         for frame, found in detected:
             # A tracker must not look for a depth image's boxes in the colour picture.
             tracks = _linked(tracker, replace(frame, colour=None) if in_depth else frame, found)
             people = appearances_in(frame, found, tracks)
             yield frame, [self._with_extras(frame, each, len(people) == 1) for each in people]
+            count = frame.number
+        with reported_as(InputError, "the detector failed"):
+            detector.finish(count)
 
     def _in_colour(self, options: ReadOptions) -> ColourAppearances:
         camera = read_camera(options.calibration) if options.calibration else None

@@ -22,8 +22,10 @@ class Trajectories:
         self._times: dict[int, float] = {}
         self._count = 0
 
-    def add(self, frame: int, time: float, appearances: Sequence[Appearance]) -> list[Row]:
-        """The rows that are now final, in order of frame."""
+    def add(
+        self, frame: int, time: float, appearances: Sequence[Appearance], pixel_aspect: float = 1
+    ) -> list[Row]:
+        """The rows that are now final, in order of frame, and in the source's own pixels."""
         self._times[frame] = time
         self._last = {
             track: last
@@ -33,7 +35,7 @@ class Trajectories:
         for seen in appearances:
             if seen.box is not None and not seen.is_predicted:
                 for number, box in (*seen.earlier, (frame, seen.box)):
-                    self._extend(seen.track, number, box)
+                    self._extend(seen.track, number, box / (pixel_aspect, 1, pixel_aspect, 1))
         while (oldest := next(iter(self._times))) <= frame - _HELD_FRAMES:
             del self._times[oldest]
         return self.until(frame - _HELD_FRAMES)

@@ -12,13 +12,15 @@ from ..contracts.errors import ConfigError, ReidError, explain, reported_as
 from ..contracts.template import Template
 from ..host.config import Config
 from .calibrating import SMALLEST_COHORT, CueEvidence, freshness, to_evidence
-from .deciding import to_match
+from .deciding import WORTH_A_LOOK, to_match
 from .entries import Entries, Probe
 from .fusing import Fused
 from .result import Match
 from .scorer import Scorer
 
 log = logging.getLogger(__name__)
+# A cue whose templates last no longer than this goes by what is worn.
+_WORN_SECONDS = 7 * 86400
 Failures = dict[tuple[str, int], str]
 """Why a cue could not compare a probe, by the cue's name and the probe's row."""
 
@@ -106,6 +108,8 @@ class Matcher:
                 ageless = ageless or self.fuse([replace(each, time=math.nan) for each in probes])
                 if to_match(probe.source, self.names, ageless, *rest).identity:
                     match = replace(match, reason=age)
+            if not match.identity and (change := self._change(match, fused, row, order[row])):
+                match = replace(match, reason=change)
             matches.append(replace(match, body=probe.body, box=probe.box))
         return matches
 
@@ -150,6 +154,29 @@ class Matcher:
                     f"The first candidate's {name} template is {age} old, and at that age this "
                     "likeness is too weak for a name: enroll them again."
                 )
+        return None
+
+    def _change(self, match: Match, fused: Fused, row: int, order: Floats) -> str | None:
+        """Says so if a change of clothes may be why there is no name."""
+        terms = {n: t[row, ~np.isnan(order)] for n, t in fused.terms.items()}
+        terms = {name: own for name, own in terms.items() if own.any()}
+        worn = [name for name in terms if self.scorer.cues[name].active.lifetime <= _WORN_SECONDS]
+        if not worn:
+            return None
+        lasting = {name: own for name, own in terms.items() if name not in worn}
+        body = sum(lasting.values(), 0 * terms[worn[0]])
+        best, clothes = body.argmax(), sum(terms[name] for name in worn)
+        if body[best] >= WORTH_A_LOOK and np.asarray(clothes)[best] < 0:
+            alike = " and ".join(name for name, own in lasting.items() if own[best] > 0.5)
+            return (
+                f"By {alike or 'the body'} this is like someone in the gallery, but the clothes "
+                "differ: they may have changed clothes."
+            )
+        if match.decision == "unknown" and body[best] > -WORTH_A_LOOK / 2:
+            return (
+                "Nobody in the gallery is dressed like this person. There is little else to go by, "
+                "so it may also be someone who has changed clothes."
+            )
         return None
 
     def _silences(self, probe: Probe, row: int, fused: Fused, failures: Failures) -> dict[str, str]:

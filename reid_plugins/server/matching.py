@@ -38,6 +38,7 @@ class Upload(BaseModel):
     time: Text | None = Field(default=None, description="ISO 8601 or Unix seconds.")
     kind: ImageKind = "crop"
     body: Text | None = Field(default=None, description="Which person, if there are several.")
+    fps: float | None = Field(default=None, description="Of a clip with no clock. Default: 25.")
 
     def hints(self, call: Call) -> Hints:
         camera, time, body = self.camera or None, self.time or None, self.body or None
@@ -46,6 +47,7 @@ class Upload(BaseModel):
             time=time,
             body=body,
             kind=self.kind,
+            fps=self.fps,
             most_frames=call.service.limits.frames,
         )
 

@@ -11,7 +11,7 @@ from fastapi import UploadFile
 from .. import Reader
 from ..contracts.errors import InputError
 from ..io.files import suffix_of
-from ..io.images import IMAGE_SUFFIXES
+from ..io.images import IMAGE_SUFFIXES, is_image
 from ..io.scratch import scratch_folder
 
 
@@ -45,14 +45,23 @@ def _save(file: UploadFile, folder: str, reader: Reader) -> None:
     base = re.split(r"[/\\]", file.filename or "")[-1]
     name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", base).lstrip(". ") or "file"
     name = name.encode(errors="replace")[-200:].decode(errors="ignore")
+    path = _free_path(folder, name)
+    with open(path, "xb") as target:
+        shutil.copyfileobj(file.file, target)
     # Clients often send a picture under a name such as "blob"; its content tells its format.
-    if not reader.knows_suffix(suffix_of(name)):
-        name += ".png"
+    if (
+        not reader.knows_suffix(suffix_of(name))
+        and not reader.is_recording(path)
+        and is_image(path)
+    ):
+        os.rename(path, _free_path(folder, f"{name}.png"))
+
+
+def _free_path(folder: str, name: str) -> str:
     stem, suffix = os.path.splitext(name)
     twins = 0
     while os.path.exists(
         path := os.path.join(folder, f"{stem}~{twins}{suffix}" if twins else name)
     ):
         twins += 1
-    with open(path, "xb") as target:
-        shutil.copyfileobj(file.file, target)
+    return path

@@ -12,14 +12,14 @@ import cv2
 
 from reid_plugins import Frame, InputError, ReadOptions, Sensor, open_media, without_secrets
 
-from .files import decoded
+from .files import LIMITS, decoded, has_clock
 
 log = logging.getLogger(__name__)
 _TIMEOUT_SECONDS, _LONGEST_PAUSE = 10, 5.0
 
 
 class _Reconnecting(Sensor):
-    def connected(self, source: str) -> Iterator[Frame]:
+    def connected(self, source: str, fps: float | None) -> Iterator[Frame]:
         raise NotImplementedError
 
     def frames(self, source: str, options: ReadOptions) -> Iterator[Frame]:
@@ -28,7 +28,7 @@ class _Reconnecting(Sensor):
         while True:
             shift = None
             try:
-                for frame in self.connected(source):
+                for frame in self.connected(source, options.fps):
                     if shift is None:
                         shift = max(time.monotonic() - began, (last or 0) + 0.01) - frame.time
                     last = frame.time + shift
@@ -45,21 +45,30 @@ class _Reconnecting(Sensor):
 
 
 class Stream(_Reconnecting):
-    def connected(self, source: str) -> Iterator[Frame]:
+    def connected(self, source: str, fps: float | None) -> Iterator[Frame]:
         import av
 
-        settings = {"rtsp_transport": "tcp", "analyzeduration": "500000"}
+        settings = LIMITS | {"rtsp_transport": "tcp", "analyzeduration": "500000"}
+        # What a camera sends must not be able to name a file of this machine.
+        settings["protocol_whitelist"] = "http,https,tcp,tls"
         try:
             container = open_media(source, options=settings, timeout=_TIMEOUT_SECONDS)
         except av.FFmpegError as error:
             # The error's own text holds the whole address.
             raise InputError(f"cannot connect: {error.strerror}") from None
         with container:
-            yield from decoded(container, None, [])
+            if container.duration and has_clock(container) and source.startswith("http"):
+                raise InputError("it is a file, and no camera: download it first")
+            if has_clock(container) or fps:
+                yield from decoded(container, None, [], None if has_clock(container) else fps)
+                return
+            # Motion JPEG has no clock, but comes as it is taken.
+            for frame in decoded(container, None, [], None):
+                yield replace(frame, time=time.monotonic())
 
 
 class Webcam(_Reconnecting):
-    def connected(self, source: str) -> Iterator[Frame]:
+    def connected(self, source: str, fps: float | None) -> Iterator[Frame]:
         number = source.partition(":")[2] or "0"
         if not number.isdecimal():
             raise InputError("a webcam is given by its number, as in webcam:0")

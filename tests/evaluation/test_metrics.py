@@ -1,4 +1,5 @@
 import importlib.util
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -131,3 +132,41 @@ def test_folders_with_a_report_and_scores_that_fuse_again(people):
 
 def test_a_wrong_layout_is_named(people):
     assert "cam_a" in reid("evaluate", "viper", people, status=1).stderr
+
+
+def test_one_cameras_folder_of_noise_scores_as_noise_and_is_said_to_flatter(caplog):
+    rng = np.random.default_rng(0)
+    for person, view in np.ndindex(20, 2):
+        save(
+            Path(f"set/camera-door/{person}/{view}.png"),
+            rng.integers(256, size=(64, 28, 3), dtype="u1"),
+        )
+    for path in ("set", "set/camera-door"):
+        [result] = reid_json("evaluate", "folders", path, "--preset", "classic")
+        assert (result["people"], result["cameras"], result["probes"]) == (20, 1, 20)
+        assert result["rank1"] < 0.3
+        assert "20 of the 20 probes share a camera" in result["cautions"][0]
+    assert result["cautions"][0] in caplog.text
+    Path("set/camera-door").rename("set/door")
+    error = reid("evaluate", "folders", "set", "--preset", "classic", status=1).stderr
+    assert "the gallery holds one person, 'door'" in error
+
+
+def test_probes_that_are_copies_of_the_gallery_are_counted(people):
+    for person in range(3):
+        save(Path(f"people/person-{person}/1.png"), crop(person, 0))
+    [result] = reid_json("evaluate", "folders", people, "--preset", "classic", "--report", "r.html")
+    assert "cameras are not known" in result["cautions"][0]
+    assert result["cautions"][1].startswith("3 of the 10 probes are the same files")
+    assert result["cautions"][1] in Path("r.html").read_text("utf-8")
+
+
+def test_market_names_with_cameras_past_nine():
+    for person, (view, folder) in itertools.product(
+        range(1, 5), enumerate(("query", "bounding_box_test"))
+    ):
+        save(
+            Path("market", folder, f"{person:04}_c{10 + person + view}s1_1.jpg"), crop(person, view)
+        )
+    [result] = reid_json("evaluate", "market1501", "market", "--preset", "classic")
+    assert (result["queries"], result["cameras"], result["cautions"]) == (4, 5, [])

@@ -3,12 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import crop, reid, reid_json, save
-from reid_plugins import InputError, Pipeline, decode_image, read_image
+from reid_plugins import InputError, Observation, Pipeline, decode_image, read_image
 
 PICTURE = crop(1)
 GREY = PICTURE[..., 1]
@@ -83,3 +84,54 @@ def test_damage_gives_a_picture_or_a_clear_error(kind, at, junk):
     except InputError as error:
         outcome = str(error)
     assert isinstance(outcome, str) or outcome == np.uint8
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 6, 8])
+@pytest.mark.parametrize("name", ["a.heic", "a.avif"])
+def test_phone_photos_with_their_rotation(name, orientation):
+    pillow_heif.register_heif_opener()
+    (exif := PIL.Image.Exif())[0x0112] = orientation
+    stored = np.rot90(PICTURE, {1: 0, 3: 2, 6: 1, 8: 3}[orientation])
+    PIL.Image.fromarray(stored).save(name, exif=exif.tobytes(), quality=95)
+    assert abs(Pipeline().observe(name).crops[0].astype(int) - PICTURE).mean() < 6
+
+
+@pytest.mark.parametrize("name", ["a.heic", "a.avif"])
+def test_phone_photos_have_the_same_limit(name, monkeypatch):
+    pillow_heif.register_heif_opener()
+    monkeypatch.setattr("reid_plugins.io.images.MAX_PIXELS", 1000)
+    with pytest.raises(InputError, match="over the limit"):
+        read_image(save(Path(name), PICTURE))
+
+
+@pytest.mark.parametrize("mode", PIL.Image.MODES)
+def test_a_pillow_image_of_any_mode(mode):
+    is_grey = PIL.Image.getmodebase(mode) == "L" and mode != "P"
+    image = PIL.Image.fromarray(GREY if is_grey else PICTURE)
+    if mode.startswith("I"):
+        image = PIL.Image.frombytes("I;16", image.size, (GREY * np.uint16(257)).tobytes())
+        image = image.convert("I").convert(mode) if mode != "I;16N" else image
+    elif mode.startswith("P"):
+        image = image.quantize().convert(mode)
+    else:
+        image = image.convert(mode.upper() if mode.endswith("a") else mode).convert(mode)
+    [seen] = Pipeline(preset="classic").observe(image).crops
+    error = seen.astype(int) - (GREY[..., None] if is_grey else PICTURE)
+    assert abs(error.mean() if mode == "1" else abs(error).mean()) < 4
+    assert image.mode in (mode, "I;16")
+
+
+def test_a_list_of_crops_of_any_size_is_one_observation():
+    crops = [PICTURE, PICTURE[::2, ::2], PIL.Image.fromarray(PICTURE[4:]).convert("YCbCr"), GREY]
+    seen = Pipeline(preset="classic").observe(crops)
+    assert [each.shape for each in seen.crops] == [
+        (128, 56, 3),
+        (64, 28, 3),
+        (124, 56, 3),
+        (128, 56, 3),
+    ]
+    for wrong in ([], ["a.png"], [PICTURE, None], 7):
+        with pytest.raises(InputError):
+            Pipeline(preset="classic").observe(wrong)
+    with pytest.raises(InputError, match="must be RGB"):
+        Observation(crops=crops[2:3])

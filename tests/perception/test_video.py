@@ -99,7 +99,7 @@ def test_a_video_of_one_person_enrolls_and_one_of_two_says_so(caplog):
     ("text", "message"),
     [
         ("1,-1,5,5,9", "line 1"),
-        ("1,1,1,1,9,9\n0,1,1,1,9,9", "line 2"),
+        ("1,1,1,1,9,9\n-1,1,1,1,9,9", "line 2"),
         ("1,1,.1,.1,.2,.3", "pixels"),
     ],
 )

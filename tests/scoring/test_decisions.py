@@ -60,6 +60,18 @@ def test_a_change_of_clothes_does_not_veto_the_body(simulated):
     assert abs(later.candidates[0].cues["clothing"].evidence) < 0.2
 
 
+def test_a_change_of_clothes_is_given_as_the_reason(simulated, gallery):
+    assert "may also be someone who has changed clothes" in gallery.identify(crop(30)).reason
+    config = {"cues": {"clothing": {}, "anthropometry": {}}, "false_match_rate": 1e-9}
+    with Gallery("walkers.db", config) as walkers:
+        for person in range(1, 5):
+            walkers.enroll(str(person), simulated(f"people={person}&fps=12&take=0"))
+        reason = walkers.identify(simulated("people=3&fps=12&outfit=1&take=1")).reason
+    assert reason.startswith(
+        "By anthropometry this is like someone in the gallery, but the clothes"
+    )
+
+
 def test_a_poorer_crop_is_weaker_evidence(gallery):
     clear, poor = (
         gallery.identify(each).candidates[0] for each in (crop(1, 5), crop(1, 5)[::4, ::4])

@@ -32,7 +32,7 @@ function picker(probe, { picture, boxes, time }, onPick) {
 
 function headline({ decision, identity, probability }, { candidates: [first], rejected = [] }) {
   if (identity) return [`This is ${isAnonymous(identity) ? "someone seen before: " : ""}`, linkTo(identity), ` (${percent(probability)} likely).`];
-  if (decision === "unknown") return "Nobody in the gallery is much like this person.";
+  if (decision === "unknown") return "Not recognised.";
   if (rejected.length) return first ? `Not sure. It may still be ${first.identity}.` : "It is none of the candidates.";
   return `Not sure. ${first ? `It may be ${first.identity}` : "Nothing points to anyone in the gallery"} (${percent(probability)} likely).`;
 }
@@ -53,7 +53,7 @@ function verdict(probe) {
   const onConfirm = (name) => change(probe, { settled: { how: "Confirmed", name } });
   return [
     h(".row", h("span.tag." + answer.decision, answer.decision), h("p.headline", headline(answer, offer))),
-    answer.decision === "undecided" && offer.candidates.length > 0 && note(answer.reason),
+    answer.reason && note(answer.reason),
     answer.review && !review && note("It no longer waits in Review."),
     h(".comparison", picture(), candidates(offer, onConfirm)),
     h(".row", search, enroll),

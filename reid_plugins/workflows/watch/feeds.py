@@ -38,7 +38,7 @@ class Feed:
     calibration: str | None = None
     """A file that describes the camera and its floor, for the height cue."""
     fps: float | None = None
-    """The frame rate of a folder of frames."""
+    """The frame rate of a folder of frames, or of a stream with no clock."""
     mot: FilePath | None = None
     """A file to write its tracks to."""
     render: FilePath | None = None

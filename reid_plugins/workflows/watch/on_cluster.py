@@ -77,7 +77,9 @@ def _follow(pipeline: Pipeline, task: tuple[int, Feed, float]) -> Iterator[FeedS
             Appearance(track=s.track, box=s.box, is_predicted=s.is_predicted, earlier=s.earlier)
             for s in step.appearances
         ]
-        frame = step.frame and Frame(time=step.frame.time, number=step.frame.number)
+        frame = step.frame and Frame(
+            time=step.frame.time, number=step.frame.number, pixel_aspect=step.frame.pixel_aspect
+        )
         yield replace(step, frame=frame, appearances=boxes)
 
 

@@ -138,7 +138,10 @@ class RunOutputs:
             return
         if self._table or feed in self._mots or feed in self._videos:
             self._write(
-                feed, self._trajectories[feed].add(frame.number, step.time, step.appearances)
+                feed,
+                self._trajectories[feed].add(
+                    frame.number, step.time, step.appearances, frame.pixel_aspect
+                ),
             )
         if feed in self._videos:
             with self._videos[feed].writing() as video:

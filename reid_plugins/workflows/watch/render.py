@@ -106,7 +106,8 @@ class FinalRenderer:
                 boxes: list[Box] = []
                 while row and row.frame <= frame.number:
                     if (person := self._person_in(row)) is not None:
-                        corners = np.cumsum(np.reshape(row.box, (2, 2)), axis=0).ravel()
+                        corners = np.cumsum(np.reshape(row.box, (2, 2)), axis=0)
+                        corners = (corners * (frame.pixel_aspect, 1)).ravel()
                         boxes.append((row.track, corners, person))
                     row = next(rows, None)
                 self._video.add(frame, boxes)
