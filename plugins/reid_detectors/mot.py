@@ -64,12 +64,12 @@ def _read(path: Path) -> np.ndarray:
     table = np.vstack(parts)
     if 0 < np.nan_to_num(table[:, 4:6]).max() <= 1:
         raise InputError("the boxes are fractions of the picture: give pixels")
-    is_wrong = (
-        ~np.isfinite(table).all(axis=1) | (table[:, 0] < 0) | (np.floor(table[:, 0]) < table[:, 0])
-    )
-    if (is_wrong := is_wrong | (abs(table[:, 2:6]) > 1e6).any(axis=1)).any():
-        line = int(table[is_wrong.argmax(), -1])
-        raise InputError(f"line {line}: expected numbers, the first of them a frame's")
+    # The id is not used, and a score may be left empty.
+    table[:, 1], table[:, 6] = 0, np.nan_to_num(table[:, 6], nan=1, posinf=1, neginf=1)
+    is_wrong = ~(abs(table[:, :6]) <= (1e9, 0, 1e6, 1e6, 1e6, 1e6))
+    is_wrong[:, 0] |= np.floor(table[:, 0]).clip(0) != table[:, 0]
+    for row, column in np.argwhere(is_wrong)[:1]:
+        raise InputError(f"line {table[row, -1]:.0f}: {_COLUMNS[column]} is missing or impossible")
     if table[:, 0].min() == 0:
         log.warning("%s: its frames are taken to count from 0", path)
         table[:, 0] += 1
