@@ -79,6 +79,8 @@ class Service:
             started = json.loads(output.readline())
         self.url, self.tokens = started["url"], started["tokens"] or tokens
         self.admin, self.reader = self.client("admin"), self.client("read")
+        # It gives its address before it has opened the gallery.
+        self.reader.get("/health")
 
     def __enter__(self):
         return self

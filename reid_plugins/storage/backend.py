@@ -54,8 +54,8 @@ class Backend:
     def is_writable(self) -> bool:
         raise NotImplementedError
 
-    def rewrite(self) -> None:
-        """Clear the bytes of deleted rows from the disk."""
+    def rewrite(self) -> bool:
+        """Clear the bytes of deleted rows from the disk. False if it must be tried again later."""
         raise NotImplementedError
 
     def turn_to_rebuild(self, on_wait: Callable[[], None]) -> AbstractContextManager[None]:

@@ -23,6 +23,7 @@ from .sqlite import Sqlite
 log = logging.getLogger(__name__)
 # A rewrite stops all work, so routine erasures leave a slow one this many times as long to rest.
 _SLOW_REWRITE_SECONDS, _REST = 1.0, 50
+_RETRY_SECONDS = 60
 # Alembic keeps the running migration in a global.
 _migrating = threading.Lock()
 BACKENDS: dict[str, Callable[[str, bool], Backend]] = {
@@ -135,12 +136,19 @@ class Database:
                 self._sweep()
             began = time.time()
             with self.labelling_errors():
-                self.backend.rewrite()
+                is_cleared = self.backend.rewrite()
             took = time.time() - began
             rests_until = began + _REST * took if took > _SLOW_REWRITE_SECONDS else 0
-            done = revision.update().filter_by(erased=erased)
+            due = None if is_cleared else time.time() + _RETRY_SECONDS
             with self.writing(affects_matching=False) as connection:
-                connection.execute(done.values(rewrite_due=None, rests_until=rests_until))
+                done = revision.update().filter_by(erased=erased)
+                connection.execute(done.values(rewrite_due=due, rests_until=rests_until))
+        if not is_cleared:
+            log.warning(
+                "%s: the rows are deleted, but an open transaction keeps copies of their bytes; "
+                "they are cleared when the gallery is used after it has ended",
+                self.label,
+            )
 
     def _due(self) -> int | None:
         """The last erasure, if it is time to rewrite."""

@@ -1,5 +1,6 @@
 """The PostgreSQL store, for many writers and hosts, with pgvector as its vector index."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -19,7 +20,11 @@ _REWRITTEN = (
     *("reviews", "events", "cameras", "settings", "attributes", "merges"),
 )
 _PASS_GATE = "LOCK revision IN ACCESS SHARE MODE"
-_WIDEST = 16_000
+_WIDEST, _PATIENCE_SECONDS = 16_000, 5
+_NEXT_TRANSACTION = "SELECT xid(pg_snapshot_xmax(pg_current_snapshot()))::text"
+_IS_ANY_OLDER = """SELECT EXISTS (SELECT FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND (
+    age(backend_xid) > age(%(now)s::xid)
+    OR datname = current_database() AND age(backend_xmin) > age(%(now)s::xid)))"""
 _INSERT = """INSERT INTO vectors SELECT id, %s, is_reference, unit FROM observations
     JOIN unnest(%s::integer[], %b) AS new (id, unit) USING (id)"""
 _NEAREST = """SELECT observation_id FROM vectors WHERE cue = %s AND (is_reference OR %s)
@@ -69,13 +74,30 @@ class Postgres(Backend):
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({key})")
             yield
 
-    def rewrite(self) -> None:
+    def rewrite(self) -> bool:
+        if not self._older_transactions_end():
+            return False
         # VACUUM frees a row's place without clearing it. CLUSTER copies the rest to new files,
         # and unlike VACUUM FULL it fails, instead of warning, for a role that may not.
         with self.engine.begin() as connection:
             connection.exec_driver_sql("LOCK revision IN ACCESS EXCLUSIVE MODE")
             for table in _REWRITTEN:
                 connection.exec_driver_sql(f"CLUSTER {table} USING {table}_pkey")
+        return True
+
+    def _older_transactions_end(self) -> bool:
+        """Wait for them, in any database: CLUSTER would copy deleted rows for their sake."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        with self.engine.connect() as connection:
+            now = {"now": connection.exec_driver_sql(_NEXT_TRANSACTION).scalar()}
+            while True:
+                # The server shows a transaction the same activity throughout.
+                connection.rollback()
+                if not connection.exec_driver_sql(_IS_ANY_OLDER, now).scalar():
+                    return True
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.02)
 
     def index_templates(self, connection: sa.Connection, cue: str, rows: Sequence[Columns]) -> None:
         # Every cue's, since not every writer knows which are compared by the cosine.

@@ -97,10 +97,11 @@ class Sqlite(Backend):
         finally:
             lock.release()
 
-    def rewrite(self) -> None:
+    def rewrite(self) -> bool:
         # secure_delete zeroes a deleted row, but not the stale copies that page splits leave.
         with self.engine.connect() as connection:
             connection.exec_driver_sql("VACUUM")
+        return True
 
     def update_index(self, connection: sa.Connection, kind: TemplateKind) -> None:
         if self.is_writable:

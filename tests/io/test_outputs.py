@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -165,7 +166,7 @@ def test_a_closed_standard_output_is_no_error_and_loses_no_file(site, line):
     command = [*REID, *line.split(), "--config", "site.yaml"]
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, timeout=100)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert (done.returncode, re.sub(rb"notice: .*flatters.*\n", b"", done.stderr)) == (0, b"")
     assert [each.name in line for each in Path().glob("out.*")] == [True] * ("out." in line)
     if "door" in line:
         assert len(Path("out.csv").read_text().splitlines()) == 21

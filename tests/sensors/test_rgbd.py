@@ -102,7 +102,7 @@ def test_biwi(data):
     assert 160 < values["height"] < 195
     assert 15 < values["geodesic to left shoulder"] < 45
     assert read_image("mesh.png").std() > 10
-    for folder in ("Training/000", "Testing/Still/000a"):
+    for folder in ("Training/000", "Training/001", "Testing/Still/000a"):
         shutil.copytree(data("biwi"), Path("set", folder))
     assert reid_json("evaluate", "biwi", "set")[0]["queries"] == 1
 

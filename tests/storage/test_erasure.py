@@ -1,6 +1,7 @@
 """What is erased goes whole, and nothing goes by surprise."""
 
 import csv
+import threading
 import time
 from datetime import timedelta
 from pathlib import Path
@@ -160,3 +161,25 @@ def test_only_a_real_name_ends_an_expiry(gallery, clock, caplog):
         assert anonymous(gallery) == left
     assert len(gallery.sightings("person-1")) == 3
     assert "erased what had expired: 2 observations, 1 anonymous id" in caplog.text
+
+
+@pytest.mark.parametrize("location", ["postgres"], indirect=True)
+def test_a_transaction_in_another_database_keeps_no_bytes(
+    gallery, location, postgres, monkeypatch, caplog
+):
+    import psycopg
+
+    for name, person in (("Quirinus", 30), ("Xanthippe", 31)):
+        gallery.enroll(name, crop(person))
+    with psycopg.connect(postgres.new_database()) as other:
+        other.execute("select pg_current_xact_id()")
+        threading.Timer(0.5, other.commit).start()
+        gallery.forget("Quirinus")
+        assert b"uirinus" not in stored_bytes(location)
+        monkeypatch.setattr("reid_plugins.storage.postgres._PATIENCE_SECONDS", 0)
+        monkeypatch.setattr("reid_plugins.storage.database._RETRY_SECONDS", 0)
+        other.execute("select pg_current_xact_id()")
+        gallery.forget("Xanthippe")
+        assert "open transaction" in caplog.text
+    gallery.tidy()
+    assert b"anthippe" not in stored_bytes(location)
