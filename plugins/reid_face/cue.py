@@ -197,9 +197,13 @@ class Face(Cue):
         greys = [grey_face(each) for each in found]
         weights, quality = self._weighed(found, np.array(list(map(quality_of, found, greys))))
         width = found[int(weights.argmax())].width
-        faces, weights = list(itertools.compress(greys, weights)), weights[weights > 0]
-        if self.options.frames == "super-resolution" and len(faces) > 1:
-            face, width = super_resolved(faces, weights, width), 1.5 * width
+        found, faces = (
+            list(itertools.compress(found, weights)),
+            [*itertools.compress(greys, weights)],
+        )
+        weights = weights[weights > 0]
+        if self.options.frames == "super-resolution" and len(faces) > 1 and width < WIDTH:
+            face, width = super_resolved(found, faces, weights), 1.5 * width
         else:
             face = pooled(faces, weights)
         return Template(np.append(face, np.float32(min(width, WIDTH))), quality)

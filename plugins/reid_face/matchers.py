@@ -1,17 +1,20 @@
 """Ways to compare a small face with enrolled ones. Each learns from the enrolled faces alone."""
 
 import functools
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
-from reid_plugins import Floats, Integers, unit_rows
+from reid_plugins import Floats, Integers, Mask, squared_distances, unit_rows
 
 _COLUMNS, _ROWS = 24, 30
 _DIRECTIONS = np.array([f(np.arange(8) * np.pi / 4) for f in (np.cos, np.sin)], np.float32).T
 # The deviations of zoom, roll, yaw, two shifts, and two slopes of light.
 _CHANGES = (0.05, 0.09, 0.06, 0.038, 0.038, 0.5, 0.25)
 _BATCH = 16
+# Of multidimensional scaling. The last is λ: how much keeping distances counts.
+_COMPONENTS, _ROUNDS, _KEEPING = 100, 10, 0.2
 _VARIANTS, FACES_TO_LEARN_FROM = 800, 300
 
 
@@ -174,18 +177,40 @@ class Coupled(_TwoMappings):
 
 
 class Scaling(_TwoMappings):
-    """Multidimensional scaling: small faces are placed to keep the full-size faces' distances."""
+    """Multidimensional scaling by iterative majorisation (Biswas, Bowyer and Flynn).
+
+    A small and a full-size face are to lie as far apart as both would at full size, and closer if
+    they are one person's.
+    """
 
     def learn(self, low: Floats, high: Floats, people: Integers) -> tuple[Floats, Floats]:
-        from sklearn.linear_model import Ridge
+        axes = [np.linalg.eigh(each.T @ each)[1][:, -_COMPONENTS:] for each in (low, high)]
+        low, high = low @ axes[0], high @ axes[1]
+        # Both start as the full-size face's own components.
+        start = np.vstack([np.linalg.lstsq(low, high, rcond=1e-3)[0], np.eye(high.shape[1])])
+        *_, maps = majorised(low, high, people[:, None] == people, start.astype(np.float32))
+        first, second = np.split(maps, [low.shape[1]])
+        return axes[0] @ first, axes[1] @ second
 
-        # Classical scaling of distances in which one person's own variation is shrunk.
-        drawn_in = high - 0.8 * _less_own_mean(high, people)
-        places = drawn_in @ np.linalg.eigh(drawn_in.T @ drawn_in)[1][:, -100:]
-        first, second = (
-            Ridge(1, fit_intercept=False).fit(each, places).coef_.T for each in (low, high)
-        )
-        return first, second
+
+def majorised(low: Floats, high: Floats, is_same: Mask, maps: Floats) -> Iterator[Floats]:
+    """Both maps, stacked, after each round. None raises λ Σ (q − d)² + (1 − λ) Σ same q².
+
+    q is the distance between a mapped small and a mapped full-size face, and d theirs at full size.
+    """
+
+    def scatter(weights: Floats) -> Floats:
+        """The sum over all pairs of a weight times the outer product of (low, −high)."""
+        across = -low.T @ weights @ high
+        own = (low.T * weights.sum(axis=1)) @ low, (high.T * weights.sum(axis=0)) @ high
+        return np.block([[own[0], across], [across.T, own[1]]])
+
+    wanted = np.sqrt(squared_distances(high, high))
+    inverse = np.linalg.pinv(scatter(is_same * np.float32(1 - _KEEPING) + _KEEPING), 1e-6, True)
+    for _ in range(_ROUNDS):
+        first, second = np.split(maps, [low.shape[1]])
+        found = np.sqrt(squared_distances(low @ first, high @ second))
+        yield (maps := inverse @ (scatter(_KEEPING * wanted / found.clip(1e-6)) @ maps))
 
 
 MATCHERS: dict[str, type[Pixels]] = {

@@ -3,11 +3,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
 
 from helpers import crop, write_pooling_network
 from reid_face import SFACE, YUNET
-from reid_face.alignment import TEMPLATE, moved, similarity
+from reid_face.alignment import TEMPLATE, Found, moved, similarity
 from reid_face.finder import Finder
+from reid_face.frames import grey_face, pooled, super_resolved
+from reid_face.matchers import _KEEPING, majorised
 from reid_face.yunet_finder import YuNetFinder
 from reid_plugins import ConfigError, Gallery, Observation, Pipeline, Template, evaluate, read_image
 from videos import SCENE
@@ -52,6 +56,46 @@ def test_each_way_of_joining_frames(face, frames):
         ]
 
     assert share_found(face, probe, matcher="gradients", frames=frames) >= 0.8
+
+
+def test_super_resolution_restores_stripes_that_no_single_frame_can_hold():
+    # They are 21 pixels apart, and a frame's pixel is 12 wide: each frame shows only an alias.
+    rows, columns = np.mgrid[:240, :192]
+    coarse = 120 + 45 * np.cos(rows / 19) + 45 * np.cos(columns / 23)
+    scene = np.dstack([coarse + 30 * np.sin(2 * np.pi * columns / 21)] * 3).astype(np.uint8)
+    shifts = (0, 3, -3, 6, -6, 1, -2, 4)
+    frames = [
+        cv2.resize(np.roll(scene, x, 1), (16, 20), interpolation=cv2.INTER_AREA) for x in shifts
+    ]
+    found = [Found(each, None) for each in frames]
+    faces, weights = list(map(grey_face, found)), np.linspace(1, 0.99, len(found))
+    truth = grey_face(Found(scene, None))
+    stripes = np.sin(2 * np.pi * (np.arange(32) * 6 + 2.5) / 21)
+
+    def restored(face):
+        return (face - face.mean(axis=1, keepdims=True)).mean(axis=0)[3:-3] @ stripes[3:-3]
+
+    assert restored(pooled(faces, weights)) < 0.45 * restored(truth)
+    assert restored(super_resolved(found, faces, weights)) > 0.6 * restored(truth)
+
+
+def test_majorisation_lowers_the_stress_to_what_an_optimiser_finds():
+    rng, people = np.random.default_rng(0), np.repeat(range(10), 3)
+    high = rng.normal(size=(10, 3))[people] + rng.normal(0, 0.3, (30, 3))
+    low, is_same = high[:, :2] + rng.normal(0, 0.1, (30, 2)), people[:, None] == people
+
+    def stress(maps):
+        first, second = np.split(maps.reshape(5, 3), [2])
+        found = cdist(low @ first, high @ second)
+        return (
+            _KEEPING * ((found - cdist(high, high)) ** 2).sum()
+            + (1 - _KEEPING) * (found[is_same] ** 2).sum()
+        )
+
+    rounds = list(majorised(low, high, is_same, rng.normal(size=(5, 3))))
+    stresses = list(map(stress, rounds))
+    assert stresses == sorted(stresses, reverse=True)
+    assert stresses[-1] < 1.05 * minimize(stress, rounds[-1].ravel()).fun
 
 
 def test_side_light_and_misalignment(face):
