@@ -12,7 +12,6 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from bodies import LAST_FITTED, SKELETONS, colour_walkers, ucalgary_walks
@@ -228,22 +227,12 @@ def upper_bodies() -> None:
 
 
 def body_models() -> None:
-    crops = split_people(dataset("market1501"), None)[0][::8]
-    fitted = Deformable.fit([Person.of(read_image(each.source)) for each in crops])
-    np.savez_compressed(WEIGHTS / Deformable.shipped, **fitted)
-    pipeline, rng, people = Pipeline(), np.random.default_rng(0), []
-    for number in range(100, 220):
-        scene = (
-            f"people={number}&camera={1 + number % 2}&heading={number * 67 % 360}&fps=3&seconds=2"
-        )
-        seen = pipeline.observe(f"simulator:{scene}")
-        for crop, mask, joints in zip(seen.crops, seen.masks, seen.landmarks, strict=True):
-            person = Person.of(crop, mask, joints)
-            # The simulator's room is too plain to teach what is not a limb.
-            clutter = np.roll(Person.of(read_image(rng.choice(crops).source)).raw[::-1], 24, axis=1)
-            pasted = np.where(person.mask[..., None], person.raw, clutter // 2 + person.raw // 2)
-            people.append(Person(cv2.GaussianBlur(pasted, (0, 0), 0.7), None, person.landmarks))
-    np.savez_compressed(WEIGHTS / Pictorial.shipped, **Pictorial.fit(people))
+    crops = [read_image(each.source) for each in split_people(dataset("market1501"), None)[0][::8]]
+    np.savez_compressed(WEIGHTS / Deformable.shipped, **Deformable.fit(list(map(Person.of, crops))))
+    seen = Pipeline().reader.annotators([Observation(crops=[c]) for c in crops], ["landmarks"])
+    people = [Person.of(each.crops[0], None, each.landmarks[0]) for each in seen if each.landmarks]
+    whole = [each for each in people if {"ankle_left", "ankle_right"} <= set(each.landmarks)]
+    np.savez_compressed(WEIGHTS / Pictorial.shipped, **Pictorial.fit(whole))
 
 
 def gait() -> None:

@@ -32,13 +32,14 @@ from .composed.interfaces import Person
 from .embedder import SHIPPED, Embedder
 from .options import ClothingOptions
 from .partial import WHOLE, embedded
-from .presets import PRESETS
+from .presets import EARLIER_PRESETS, PRESETS
 
 _SMALLEST_HEIGHT, _SMALLEST_WIDTH, _FULL_QUALITY_HEIGHT = 20, 6, 80
 _MOST_CROPS = 32
 # Without a floor, doubt about which crops show a person would outweigh how alike they are.
 _LEAST_PERSON, _LEAST_EXTENT = 0.2, 0.24
-_SIGNATURE_IN_0_2_0 = "acdc569bad787fd2521a004f3dbd0b2f6925b727f6ba7143b9fedfe6586e2106 (128, 64)"
+_PICTORIAL_IN_0_2_0 = "9e33081084e822140599c1a736c670e38ae145c842c0ccaeccd186c55020d0af"
+_NETWORK_IN_0_2_0 = "acdc569bad787fd2521a004f3dbd0b2f6925b727f6ba7143b9fedfe6586e2106 (128, 64)"
 
 
 class _Frame(NamedTuple):
@@ -66,6 +67,8 @@ class Clothing(Cue):
         elif not self.options.features:
             self.calibration = Calibration.shipped(SHIPPED.parent, self.options.network)
             self.uses = ("masks", "landmarks")
+        elif self.options.masks:
+            self.uses = ("masks",)
         if self.options.model and self.calibration:
             # Another network is about as telling, but on a scale that only the gallery can show.
             self.calibration = self.calibration.model_copy(update={"mean": 0.5, "deviation": 0.15})
@@ -75,11 +78,16 @@ class Clothing(Cue):
         return self._matcher is None
 
     def fingerprint(self) -> str:
-        return self._settings() + self._describer.signature
+        return _settings(self.options) + self._describer.signature
 
     def earlier_fingerprints(self) -> list[str]:
-        is_shipped = not (self.options.features or self.options.model)
-        return [self._settings() + _SIGNATURE_IN_0_2_0] if is_shipped else []
+        if not self.options.features:
+            return [] if self.options.model else [_settings(self.options) + _NETWORK_IN_0_2_0]
+        then = self.options
+        for name, options in EARLIER_PRESETS.items():
+            if self.options == ClothingOptions(**PRESETS[name]):
+                then = ClothingOptions(**options)
+        return [_settings(then) + each for each in ("", _PICTORIAL_IN_0_2_0)]
 
     def describe(self, observations: Sequence[Observation]) -> list[Template | Abstention]:
         if isinstance(self._describer, Descriptor):
@@ -108,11 +116,6 @@ class Clothing(Cue):
             results.append(Template(unit_rows(weights @ unit_rows(vectors[span])), quality))
         return results
 
-    def _settings(self) -> str:
-        # Where the file lies, and what runs it, does not change a template.
-        left_out = {"model", "providers", "size", *(["network"] if self.options.model else [])}
-        return self.options.model_dump_json(exclude=left_out, exclude_defaults=True)
-
     def fit(self, templates: Templates, people: Integers) -> Self:
         fitted = copy.copy(self)
         fitted._matcher = self._matcher and copy.copy(self._matcher).fit(templates.data, people)
@@ -128,6 +131,12 @@ class Clothing(Cue):
         if isinstance(self._describer, Embedder) or isinstance(frames, Abstention):
             return None
         return draw_descriptor(self._describer, Person.of(*frames[len(frames) // 2][:3]))
+
+
+def _settings(options: ClothingOptions) -> str:
+    # Where the file lies, and what runs it, does not change a template.
+    left_out = {"model", "providers", "size", *(["network"] if options.model else [])}
+    return options.model_dump_json(exclude=left_out, exclude_defaults=True)
 
 
 def _composed(descriptor: Descriptor, frames: Sequence[_Frame]) -> Template | Abstention:

@@ -34,6 +34,7 @@ class ClothingOptions(Options):
     features: list[Choice] = Field(
         [], description="to compose a descriptor in place of the network"
     )
+    masks: bool = Field(False, description="whether it asks the annotators for the person's mask")
     normalise: Choice | None = Field(None, description="its colour normalisation")
     body: Choice = Field("whole", description="its body model")
     matcher: Choice = Field("concatenation", description="how two of them are compared")
@@ -42,10 +43,10 @@ class ClothingOptions(Options):
     def _is_one_kind(self) -> Self:
         if self.features and self.model:
             raise ValueError("a composed descriptor uses no model: drop one of the two")
-        if not self.features and {"normalise", "body", "matcher"} & set(
+        if not self.features and {"masks", "normalise", "body", "matcher"} & set(
             self.model_dump(exclude_defaults=True)
         ):
             raise ValueError(
-                "normalise, body and matcher go with `features`; a network takes `metric`"
+                "masks, normalise, body and matcher go with `features`; a network takes `metric`"
             )
         return self

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,8 +9,10 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 
 from helpers import Bands, crop, host_with, reid, reid_json, save, write_people
 from reid_clothing.composed import catalogue
+from reid_clothing.composed.bodies.pictorial import Pictorial
 from reid_clothing.composed.interfaces import Feature
-from reid_clothing.presets import PRESETS
+from reid_clothing.cue import _PICTORIAL_IN_0_2_0
+from reid_clothing.presets import EARLIER_PRESETS, PRESETS
 from reid_plugins import (
     METRICS,
     ConfigError,
@@ -23,6 +26,8 @@ from reid_plugins import (
     evaluate,
     read_image,
 )
+
+RED, GREEN, BLUE = 200 * np.eye(3)
 
 
 def labelled(seed, people=80):
@@ -95,6 +100,35 @@ def test_every_feature_goes_with_every_body_model_and_mask(body):
     assert np.isfinite(scores).all()
 
 
+@pytest.mark.parametrize("preset", EARLIER_PRESETS)
+def test_a_gallery_made_with_a_preset_of_an_earlier_release_still_matches(preset, people):
+    with (
+        patch.object(Pictorial, "signature", _PICTORIAL_IN_0_2_0),
+        Gallery("g.db", {"cues": {"clothing": EARLIER_PRESETS[preset]}}) as gallery,
+    ):
+        gallery.enroll_folder(people)
+    with Gallery("g.db", {"cues": {"clothing": {"preset": preset}}}) as gallery:
+        assert gallery.identify(crop(4, 5)).candidates[0].identity == "person-4"
+
+
+def test_parts_count_by_their_weights_and_a_whole_feature_has_one():
+    def scores(feature, parts):
+        options = {
+            "body": {"use": "stripes", "count": 2},
+            "features": [{"use": "histogram"} | feature],
+            "matcher": {"use": "weights", "parts": parts},
+        }
+        [active] = Pipeline({"cues": {"clothing": options}}).cues
+        outfits = np.uint8([[RED, BLUE], [RED, GREEN], [GREEN, BLUE], [BLUE, RED]])
+        crops = np.repeat(outfits, 64 * 48, axis=1).reshape(4, 128, 48, 3)
+        templates = Templates(active.cue.describe([Observation(crops=[each]) for each in crops]))
+        return active.cue.compare(templates, templates)[0, 1:]
+
+    other_legs, other_top, _ = scores({}, [3, 1])
+    assert other_top == pytest.approx(3 * other_legs, abs=0.01)
+    assert scores({"whole": True}, [3, 1])[2] == pytest.approx(0, abs=0.01)
+
+
 class Brightness(Feature):
     power: float = 1
 
@@ -124,6 +158,14 @@ def test_a_part_of_ones_own():
         ({"features": ["mscr"]}, "bags of local features need"),
         ({"features": ["lbp"], "matcher": {"use": "xqda", "rigde": 1}}, "rigde"),
         ({"features": ["lbp"], "body": {"use": "pictorial", "model": "no.npz"}}, "no.npz"),
+        (
+            {
+                "features": ["lbp"],
+                "body": "stripes",
+                "matcher": {"use": "weights", "parts": [2, 1]},
+            },
+            "each of 6 parts",
+        ),
         ({"matcher": "xqda"}, "go with `features`"),
     ],
 )
@@ -167,7 +209,7 @@ def test_body_ratios_hold_at_any_scale_and_come_back_after_reindex():
     assert "probe.landmarks.json: expected" in reid("identify", "probe.png", status=1).stderr
 
 
-def test_lomo_xqda_is_within_two_points_of_its_published_figure_also_beside_face(data):
+def test_lomo_xqda_is_within_a_point_of_its_published_figure_also_beside_face(data):
     result = evaluate("viper", data("viper"), preset="lomo-xqda")
-    assert result["cues"]["clothing"]["rank1"] >= 0.38
+    assert result["cues"]["clothing"]["rank1"] >= 0.39
     assert result["rank1"] >= result["cues"]["clothing"]["rank1"] - 0.01

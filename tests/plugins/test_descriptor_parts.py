@@ -13,7 +13,7 @@ from reid_clothing.composed.bodies.triangulated import Triangulated
 from reid_clothing.composed.features.palettes import CULTURE_COLOURS
 from reid_clothing.composed.interfaces import COLUMNS, ROWS, Person
 from reid_clothing.composed.matching import set_distances
-from reid_plugins import build_choice
+from reid_plugins import Observation, Pipeline, build_choice, read_image
 
 RED, BLUE = (200, 30, 30), (30, 30, 200)
 WHOLE = np.ones((1, 128, 48), np.float32)
@@ -139,9 +139,18 @@ def test_deformable_parts_learn_to_follow_the_person(figures):
 def test_pictorial_structures_learn_to_find_the_limbs(figures):
     np.savez("own.npz", **Pictorial.fit(figures, stumps=20))
     person = figure(middle=28, legs=(9, 1))
-    for model, tolerance in ((Pictorial(model="own.npz"), 2.5), (Pictorial(), 4.5)):
-        misses = np.linalg.norm((model.ends(person) - limb_ends(person)).mean(axis=1), axis=1)
-        assert np.median(misses) < tolerance
+    misses = (Pictorial(model="own.npz").ends(person) - limb_ends(person)).mean(axis=1)
+    assert np.median(np.linalg.norm(misses, axis=1)) < 2.5
+
+
+def test_the_shipped_pictorial_structures_follow_real_limbs(data):
+    crops = map(read_image, sorted(data("viper").glob("cam_b/*.bmp"))[-100:])
+    seen = Pipeline().reader.annotators([Observation(crops=[c]) for c in crops], ["landmarks"])
+    people = [Person.of(each.crops[0], None, each.landmarks[0]) for each in seen]
+    truth, model = np.array(list(map(limb_ends, people))), Pictorial()
+    found = np.array(list(map(model.ends, people)))
+    assert np.linalg.norm(found - truth, axis=3).mean() < 4.5
+    assert np.corrcoef(found[:, 0, :, 0].ravel(), truth[:, 0, :, 0].ravel())[0, 1] > 0.3
 
 
 @pytest.mark.parametrize("space", ["rgb", "hsv", "ycbcr", "lab"])

@@ -48,10 +48,10 @@ class Descriptor:
         ]
         self.signature: str = getattr(self._body, "signature", "")
         sample = np.random.default_rng(0).integers(256, size=(HEIGHT, WIDTH, 3), dtype=np.uint8)
+        parts, described = self.described(Person(sample, None, _SAMPLE_JOINTS))
+        self._part_count = len(parts)
         self.blocks: list[Block] = []
-        for feature, values in zip(
-            self._features, self.described(Person(sample, None, _SAMPLE_JOINTS))[1], strict=True
-        ):
+        for feature, values in zip(self._features, described, strict=True):
             self.blocks.append(
                 Block(feature, self.blocks[-1].span.stop if self.blocks else 0, values.shape)
             )
@@ -64,9 +64,10 @@ class Descriptor:
     def described(self, person: Person) -> tuple[Floats, list[Floats]]:
         """The parts, and each feature's numbers."""
         person.image = self._normalise(person) if self._normalise else person.raw
-        parts = self._body(person)
-        parts = parts if person.given_mask is None else parts * person.given_mask
-        return parts, [feature(person, parts) for feature in self._features]
+        whole = np.ones((1, HEIGHT, WIDTH), np.float32)
+        whole = whole if person.given_mask is None else whole * person.given_mask
+        parts = self._body(person) * whole
+        return parts, [each(person, whole if each.whole else parts) for each in self._features]
 
     def __call__(self, person: Person) -> Floats:
         pairs = zip(self._features, self.described(person)[1], strict=True)
@@ -86,6 +87,11 @@ class Descriptor:
         if options.matcher not in (catalogue.CONCATENATION, {"use": catalogue.CONCATENATION}):
             known = catalogue.MATCHERS | METRICS
             matcher = build_choice("matcher", options.matcher, known, [catalogue.CONCATENATION])
+        weights = getattr(matcher, "parts", None)
+        if weights and (len(weights) != self._part_count or min(weights) <= 0):
+            raise ConfigError(
+                f"`parts` needs a positive weight for each of {self._part_count} parts"
+            )
         if hasattr(matcher, "blocks"):
             return matcher.set_params(blocks=self.blocks)
         if any(each.is_bag for each in self._features):

@@ -31,7 +31,7 @@ def draw_descriptor(descriptor: Descriptor, person: Person) -> Image:
     for block, values in zip(descriptor.blocks, described, strict=True):
         if block.feature.is_bag:
             panel = panels[0] // 2
-            for bag, ink in zip(values, inks, strict=True):
+            for bag, ink in zip(values, inks, strict=False):
                 for weight, column, row in bag[bag[:, 0] > 0, :3].tolist():
                     cv2.circle(
                         panel,

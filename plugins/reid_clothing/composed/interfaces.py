@@ -75,6 +75,8 @@ class BodyModel(Options):
 
 class Feature(Options):
     weight: PositiveFloat = 1
+    whole: bool = False
+    """Whether it takes the person as one part, whatever the body model."""
     is_bag: ClassVar[bool] = False
 
     def __call__(self, person: Person, parts: Floats) -> Floats:

@@ -49,6 +49,8 @@ def _distances(block: Block, probes: Floats, gallery: Floats) -> Floats:
 class FixedWeights(BaseEstimator):  # type: ignore[misc]
     """Each feature's distance, against its usual one, by the feature's `weight`."""
 
+    parts: tuple[float, ...] = ()
+    """How much each part counts, if not all alike."""
     blocks: Sequence[Block] = ()
 
     def fit(self, vectors: Floats, people: ArrayLike) -> Self:
@@ -66,7 +68,8 @@ class FixedWeights(BaseEstimator):  # type: ignore[misc]
             self.blocks, getattr(self, "usual_", [1] * len(self.blocks)), strict=True
         ):
             relative = np.nan_to_num(_distances(block, probes, gallery) / usual, nan=1)
-            total -= block.feature.weight * relative.mean(axis=0)
+            weights = self.parts if len(self.parts) == len(relative) else None
+            total -= block.feature.weight * np.average(relative, axis=0, weights=weights)
         return total
 
 
