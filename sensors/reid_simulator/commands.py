@@ -9,12 +9,14 @@ from reid_plugins import Run
 
 
 def demo(
-    run: Run, out: Annotated[Path, typer.Option(help="Where the page goes.")] = Path("reid-demo")
+    run: Run,
+    out: Annotated[Path, typer.Option(help="Where the page goes.")] = Path("reid-demo"),
+    seed: Annotated[int, typer.Option(help="Another gives other walkers.")] = 0,
 ) -> None:
     """Enroll simulated RGB-D walkers, and recognise them at another camera."""
     from .demo import run_demo
 
-    run_demo(run, out)
+    run_demo(run, out, seed)
 
 
 def simulate(

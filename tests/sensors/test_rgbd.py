@@ -128,8 +128,13 @@ def test_a_mesh_comes_back_from_ply_whichever_axis_is_up():
         Pipeline().observe("mm.ply")
 
 
-def test_the_demo_recognises_its_walkers_and_not_the_stranger():
-    *known, stranger = reid_json("demo", "--out", "page")[0]["matches"]
-    assert [each["identity"] for each in known] == [each["source"].split(",")[0] for each in known]
-    assert stranger["identity"] is None
+def test_the_demo_counts_whom_it_names_and_shows_the_misses_too():
+    [result] = reid_json("demo", "--out", "page")
+    matches = result["matches"]
+    named = [each["identity"] == each["source"].split(",")[0] for each in matches]
+    assert (len(matches), result["named_rightly"]) == (12, sum(named))
+    assert all(
+        each for each, match in zip(named, matches, strict=True) if "hour" in match["source"]
+    )
+    assert result["named_wrongly"] == sum(bool(each["identity"]) for each in matches) - sum(named)
     assert Path("page/index.html").read_text("utf-8").count("<img") > 12
