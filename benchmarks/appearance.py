@@ -6,7 +6,6 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from common import (
@@ -22,14 +21,9 @@ from common import (
 )
 from reid_clothing.presets import PRESETS
 from reid_plugins import (
-    Dataset,
     Host,
-    Observation,
     Pipeline,
-    Sample,
-    Trial,
     evaluate,
-    read_image,
 )
 from reid_plugins.evaluation.described import DescribedSet
 from reid_plugins.evaluation.ranking import TrialRunner
@@ -122,27 +116,6 @@ def orl() -> None:
             show(f"{matcher}, {condition}", whole[condition]["rank1"], rest[condition]["rank1"])
 
 
-def face_frames() -> None:
-    """rank-1 on ORL, one enrolled image; each probe is 8 shifted, noisy frames 10 pixels wide"""
-    rng, samples = np.random.default_rng(0), []
-    for file in sorted(find("orl").glob("s*/*.pgm")):
-        face = read_image(file)
-        moves = (np.float32([[1, 0, x], [0, 1, y]]) for x, y in rng.normal(0, 3, (8, 2)))
-        moved = (cv2.warpAffine(face, m, (92, 112), borderMode=cv2.BORDER_REPLICATE) for m in moves)
-        small = np.array(
-            [cv2.resize(each, (10, 12), interpolation=cv2.INTER_AREA) for each in moved]
-        )
-        noisy = (small + rng.normal(0, 8, (8, 12, 10, 1))).clip(0, 255).astype(np.uint8)
-        samples.append(
-            Sample(Observation(faces=[face] if file.stem == "1" else list(noisy)), file.parent.name)
-        )
-    enrolled = [i for i, each in enumerate(samples) if len(each.source.faces) == 1]
-    labelled = Dataset(samples, [Trial(enrolled, sorted(set(range(400)) - set(enrolled)))], "")
-    for way in ("best", "pool", "super-resolution"):
-        config = {"cues": {"face": {"matcher": "gradients", "frames": way}}}
-        show(way, figures(describe(labelled, config))["rank1"])
-
-
 def added_cue() -> None:
     """rank-1 of clothing / the example's shoe colour / both, with no calibration"""
     sys.path.append(str(Path(__file__).parents[1] / "examples/shoe-colour"))
@@ -152,4 +125,4 @@ def added_cue() -> None:
         show(name, *(each["rank1"] for each in (*found["cues"].values(), found)))
 
 
-PARTS = added_cue, unseen_sites, market, presets, orl, face_frames
+PARTS = added_cue, unseen_sites, market, presets, orl

@@ -6,7 +6,7 @@ from collections import defaultdict
 import cv2
 import numpy as np
 
-from common import describe, figures, find, seconds, show
+from common import dataset, describe, figures, find, seconds, show
 from reid_face.alignment import TEMPLATE, similarity
 from reid_face.embedders import Shipped
 from reid_face.finder import IN_A_CROP, Finder
@@ -44,6 +44,41 @@ def cfp() -> None:
         ]
         found = figures(describe(Dataset(samples, [Trial(range(300), range(300, 1200))], ""), FACE))
         show(f"{what} {width} pixels wide", found["rank1"])
+
+
+def _frames_of(picture: Image, width: int, rng: np.random.Generator) -> list[Image]:
+    """Eight, each shifted by a fraction of its pixels, with noise."""
+    zoom, frames = width / picture.shape[1], []
+    for x, y in rng.normal(0, 0.35 / zoom, (8, 2)):
+        move = np.float32([[1, 0, x], [0, 1, y]])
+        moved = cv2.warpAffine(picture, move, picture.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+        small = scaled(moved, zoom)
+        frames.append((small + rng.normal(0, 8, (*small.shape[:2], 1))).clip(0, 255).astype("u1"))
+    return frames
+
+
+def _with_frames(files: dict[str, list], width: int) -> Dataset:
+    """Each person's first picture is enrolled, and each other becomes small frames."""
+    rng = np.random.default_rng(0)
+    samples = [Sample(Observation(faces=[read_image(own[0])]), name) for name, own in files.items()]
+    for name, own in files.items():
+        frames = (_frames_of(read_image(each), width, rng) for each in own[1:])
+        samples += [Sample(Observation(faces=each), name) for each in frames]
+    return Dataset(samples, [Trial(range(len(files)), range(len(files), len(samples)))], "")
+
+
+def methods() -> None:
+    """rank-1 on SIMULATED frames of ORL (10 pixels) and CFP (16) / on WARD's real ones"""
+    orl = {each.name: sorted(each.glob("*.pgm")) for each in sorted(find("orl").glob("s*"))}
+    folders = sorted(find("cfp").glob("**/Images/**/frontal"))[:100]
+    cfp = {each.parent.name: sorted(each.glob("0[1-4].jpg")) for each in folders}
+    sets = _with_frames(orl, 10), _with_frames(cfp, 16), dataset("ward")
+    for matcher, frames in (
+        *(("gradients", each) for each in ("best", "pool", "super-resolution")),
+        *((each, "pool") for each in ("pixels", "coupled", "mds", "network")),
+    ):
+        config = {"cues": {"face": {"matcher": matcher, "frames": frames}}}
+        show(f"{matcher}, {frames}", *(figures(describe(each, config))["rank1"] for each in sets))
 
 
 def fairface() -> None:
@@ -87,4 +122,4 @@ def speed() -> None:
     show("aligning and embedding", ms=1000 * seconds(lambda: embedder(found), 5) / len(found))
 
 
-PARTS = cfp, fairface, heads, speed
+PARTS = cfp, methods, fairface, heads, speed

@@ -84,7 +84,7 @@ def ablation() -> None:
         with without:
             for frames in (6, 1):
                 _pairwise(f"{label}, {frames}", _clustered(range(1, 36), frames)[1])
-            _video("four_cameras")
+            show("four_cameras", found=who_is_who("four_cameras", watched("four_cameras"))[2])
 
 
 def copies() -> None:
@@ -154,26 +154,33 @@ def shared_look() -> None:
                 )
 
 
-def _video(name: str) -> None:
-    def rows(path: Path) -> dict[tuple[str, str], list[dict[str, str]]]:
-        frames = defaultdict(list)
-        with path.open(newline="") as file:
-            for row in csv.DictReader(file):
-                frames[row["camera"], row["frame"]].append(row)
-        return frames
+def _by_frame(path: Path) -> dict[tuple[str, str], list[dict[str, str]]]:
+    frames = defaultdict(list)
+    with path.open(newline="") as file:
+        for row in csv.DictReader(file):
+            frames[row["camera"], row["frame"]].append(row)
+    return frames
 
-    def corners(own: list[dict[str, str]]) -> np.ndarray:
-        boxes = np.array([[float(row[key]) for key in "xywh"] for row in own]).reshape(-1, 4)
-        return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
 
+def watched(name: str) -> dict[tuple[str, str], list[dict[str, str]]]:
+    """The rows of `--tracks` for a set of videos, by camera and frame."""
     with _site() as (gallery, folder):
         feeds = [
             Feed(each, time=time.time() // 1e3 * 1e3) for each in sorted(find(name).glob("*.mp4"))
         ]
         list(gallery.watch(*feeds, tracks=folder / "t.csv"))
-        found = rows(folder / "t.csv")
+        return _by_frame(folder / "t.csv")
+
+
+def who_is_who(name: str, found: dict) -> tuple[float, int, int]:
+    """IDF1 over all cameras, and how many people there are and were found."""
+
+    def corners(own: list[dict[str, str]]) -> np.ndarray:
+        boxes = np.array([[float(row[key]) for key in "xywh"] for row in own]).reshape(-1, 4)
+        return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
+
     together, boxes = Counter(), 0
-    for frame, own in rows(find("labels") / f"{name}.csv").items():
+    for frame, own in _by_frame(find("labels") / f"{name}.csv").items():
         true, ours = [row for row in own if row["person"] != "?"], found[frame]
         shared = overlaps(corners(true), corners(ours))[0]
         unclear = overlaps(corners(ours), corners([row for row in own if row not in true]))[1]
@@ -187,13 +194,14 @@ def _video(name: str) -> None:
     table = np.array([[together[a, b] for b in sides[1]] for a in sides[0]])
     people = {r["person"] or (r["camera"], r["track"]) for own in found.values() for r in own}
     right = table[linear_sum_assignment(table, True)].sum()
-    show(name, 2 * right / boxes, people=len(sides[0]), found=len(people))
+    return 2 * right / boxes, len(sides[0]), len(people)
 
 
 def videos() -> None:
     """IDF1 over all cameras, against MODEL-LABELLED truth"""
     for name in ("four_cameras", "hall", "one_by_one"):
-        _video(name)
+        idf1, people, found = who_is_who(name, watched(name))
+        show(name, idf1, people=people, found=found)
 
 
 def strangers() -> None:

@@ -9,6 +9,7 @@ import reid_plugins  # noqa: F401 - turns telemetry off before a peer imports ON
 from common import MissingError
 
 GROUPS = (
+    "races",
     "appearance",
     "faces",
     "pictures",

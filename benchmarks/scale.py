@@ -1,10 +1,10 @@
-"""Large galleries: the scan beside FAISS, and what shortlists cost in accuracy."""
+"""Large galleries: their times, and what shortlists cost in accuracy."""
 
 import os
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -76,7 +76,7 @@ def _filled(location):
         yield gallery, vectors, views(persons[:: len(persons) // 512][:512], 3), len(persons) // 512
 
 
-def _top_ten(gallery: Gallery):
+def top_ten(gallery: Gallery):
     """The product's shortlist, rescored from the stored templates. Gives row numbers."""
     [cue] = [each for each in gallery.pipeline.cues if each.name == "clothing"]
     backend, table = gallery._database.backend, templates
@@ -94,6 +94,12 @@ def _top_ten(gallery: Gallery):
         return [i[highest(v @ q, 10)] - 1 for i, v, q in zip(lists, exact, queries, strict=True)]
 
     return search
+
+
+def _recall(gallery: Gallery, vectors: np.ndarray, queries: np.ndarray) -> None:
+    truth = [highest(vectors @ query, 10) for query in queries[:100]]
+    found = top_ten(gallery)(queries[:100])
+    show("top ten", recall=np.mean([np.isin(a, b) for a, b in zip(truth, found, strict=True)]))
 
 
 def _as_used(gallery: Gallery, location, queries: np.ndarray, step: int) -> None:
@@ -119,29 +125,14 @@ def _as_used(gallery: Gallery, location, queries: np.ndarray, step: int) -> None
 
 
 def million() -> None:
-    """seeded vectors in a SQLite gallery, against FAISS IndexFlatIP on all cores"""
-    import faiss
-
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+    """seeded vectors in a SQLite gallery"""
+    with tempfile.TemporaryDirectory() as folder:
         location = Path(folder, "g.db")
-        gallery, vectors, queries, step = stack.enter_context(_filled(location))
-        flat, ours = faiss.IndexFlatIP(_WIDTH), _top_ten(gallery)
-        flat.add(vectors)
-        found = [rows for part in np.split(queries[:448], 7) for rows in ours(part)]
-        found += [ours(query[None])[0] for query in queries[448:]]
-        truth = flat.search(queries, 10)[1]
-        show("top ten", recall=np.mean([np.isin(a, b) for a, b in zip(truth, found, strict=True)]))
-        for label, parts in (("one query", np.split(queries[:16], 16)), ("in 64s", [queries[:64]])):
-            mine, theirs = (
-                1000 * seconds(lambda s=s, p=parts: list(map(s, p)), 5) / sum(map(len, parts))
-                for s in (ours, lambda part: flat.search(part, 10))
-            )
-            show(f"ms a query, {label}", ours=mine, faiss=theirs, ratio=theirs / mine)
-        index = sum(each.stat().st_size for each in Path(folder).glob("*.index/*"))
-        show(
-            "MB", index=index / 1e6, faiss=vectors.nbytes / 1e6, file=location.stat().st_size / 1e6
-        )
-        _as_used(gallery, location, queries, step)
+        with _filled(location) as (gallery, vectors, queries, step):
+            _recall(gallery, vectors, queries)
+            index = sum(each.stat().st_size for each in Path(folder).glob("*.index/*"))
+            show("MB", index=index / 1e6, file=location.stat().st_size / 1e6)
+            _as_used(gallery, location, queries, step)
 
 
 def million_in_postgres() -> None:
@@ -151,33 +142,8 @@ def million_in_postgres() -> None:
         with _filled(location) as (gallery, vectors, queries, step):
             with gallery._database.writing() as connection:
                 connection.exec_driver_sql("ANALYZE")
-            truth = [highest(vectors @ query, 10) for query in queries[:100]]
-            found = _top_ten(gallery)(queries[:100])
-            hits = [np.isin(a, b) for a, b in zip(truth, found, strict=True)]
-            show("top ten", recall=np.mean(hits))
+            _recall(gallery, vectors, queries)
             _as_used(gallery, location, queries, step)
-
-
-def scans() -> None:
-    """ms a query for a million int8 vectors by other libraries: alone, and in 64s"""
-    import faiss
-    import simsimd
-    from usearch.index import MetricKind, search
-
-    from reid_plugins.host.parallel import cores
-    from reid_plugins.storage.index.scan import quantise
-
-    codes = quantise(views(people(TEMPLATES, 1), 2))[0]
-    kind = faiss.ScalarQuantizer.QT_8bit_direct_signed
-    quantised = faiss.IndexScalarQuantizer(_WIDTH, kind, faiss.METRIC_INNER_PRODUCT)
-    quantised.add(codes.astype("f"))
-    for label, scan in (
-        ("FAISS IndexScalarQuantizer", lambda q: quantised.search(q.astype("f"), 10)),
-        ("USearch, exact", lambda q: search(codes, q, 10, MetricKind.IP, exact=True)),
-        ("SimSIMD, scores alone", lambda q: simsimd.cdist(codes, q, "dot", threads=cores())),
-    ):
-        alone, batch = (1000 * seconds(lambda n=n, s=scan: s(codes[:n])) / n for n in (1, 64))
-        show(label, alone=alone, in_64s=batch)
 
 
 def shortlists() -> None:
@@ -214,4 +180,4 @@ def shortlists() -> None:
                 show(label, *map(np.mean, shares))
 
 
-PARTS = million, million_in_postgres, scans, shortlists
+PARTS = million, million_in_postgres, shortlists

@@ -8,50 +8,32 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from common import REID, dataset, describe, find, osnet, seconds, show, torchreid
-from reid_anthropometry.geodesic import geodesic, smooth_surface
-from reid_clothing.embedder import NETWORKS, Embedder
-from reid_clothing.options import ClothingOptions
-from reid_plugins import Gallery, Observation, Pipeline, ReadOptions, rank, read_image, rerank
-from video import on_all_cores, osnet_features
+from common import REID, dataset, describe, find, seconds, show, torchreid
+from peers import Retail
+from reid_plugins import Gallery, Observation, Pipeline, ReadOptions, rank, rerank
+from reid_plugins.host.parallel import cores, map_ahead
 
 
 def _ratio(label: str, ours: float, theirs: float) -> None:
     show(label, ours=ours, peer=theirs, ratio=theirs / ours)
 
 
-def network() -> None:
-    """ms a crop on one core, with resizing, against OSNet x0.25"""
-    crops = [read_image(file) for file in sorted(find("viper").glob("cam_a/*.bmp"))[:256]]
-
-    def milliseconds(**options) -> float:
-        embedder = Embedder(ClothingOptions(**options))
-        return 1000 / 256 * seconds(lambda: embedder(crops))
-
-    for name in NETWORKS:
-        _ratio(name, milliseconds(network=name), milliseconds(model=osnet()))
-
-
 def enrolling() -> None:
-    """seconds for Market-1501's 19,732 files, against an OpenCV and ONNX Runtime loop with OSNet"""
-    files = sorted(find("market1501").absolute().glob("bounding_box_test/*.jpg"))
+    """seconds for Market-1501's 12,936 training files, against a loop with retail-0286 in OpenVINO"""
+    files = sorted(find("market1501").absolute().glob("bounding_box_train/*.jpg"))
 
-    def loop() -> None:
-        session = on_all_cores(osnet())
-        for first in range(0, len(files), 16):
-            osnet_features(session, [cv2.imread(file) for file in files[first : first + 16]])
-
-    theirs = seconds(loop, 1)
+    peer = Retail("0286", cores())
+    theirs = seconds(lambda: list(map_ahead(lambda file: peer(cv2.imread(file)), files)), 1)
     with tempfile.TemporaryDirectory() as folder:
         for file in files:
             link = Path(folder, "people", file.name.split("_")[0], file.name)
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(file)
         options = {"cwd": folder, "capture_output": True}
-        Path(folder, "plain.yaml").write_text("{preset: fast, cues: {clothing: }, annotators: []}")
+        Path(folder, "plain.yaml").write_text("{cues: {clothing: }, annotators: []}")
         for label, more in (
             ("as installed", []),
-            ("fast clothing alone", ["--config", "plain.yaml"]),
+            ("clothing alone", ["--config", "plain.yaml"]),
         ):
             command = [*REID, "enroll", "people", "-g", label, *more]
             ours = seconds(lambda c=command: subprocess.run(c, **options), 1)
@@ -105,34 +87,6 @@ def ranking() -> None:
     )
 
 
-def geodesics() -> None:
-    """ms for three paths on the BIWI frame, against potpourri3d's heat method"""
-    import potpourri3d
-
-    [view] = Pipeline().observe(find("biwi")).depths
-    points = smooth_surface(view)
-    grid = np.arange(points[..., 0].size).reshape(points.shape[:2])
-    a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, :-1], grid[1:, 1:]
-    faces = np.concatenate([np.dstack(each).reshape(-1, 3) for each in ((a, c, b), (b, c, d))])
-    faces = faces[np.ptp(points.reshape(-1, 3)[faces, 2], axis=1) < 0.05]
-    used, faces = np.unique(faces, return_inverse=True)
-    rows, columns = np.nonzero(view.depth)
-    chest = np.array([np.median(columns), np.quantile(rows, 0.35)]).round()
-    ends = chest + np.array([[-18, -30], [-14, 32], [14, 32]])
-    start, *targets = (np.searchsorted(used, grid[int(y), int(x)]) for x, y in (chest, *ends))
-
-    def heat() -> np.ndarray:
-        vertices = points.reshape(-1, 3)[used].astype(float)
-        return potpourri3d.compute_distance(vertices, faces.reshape(-1, 3), start)[targets]
-
-    def ours() -> list[float]:
-        surface = smooth_surface(view)
-        return [geodesic(surface, chest, end)[0] for end in ends]
-
-    _ratio("with smoothing", 1000 * seconds(ours, 9), 1000 * seconds(heat))
-    show("largest difference in length", abs(ours() / heat() - 1).max())
-
-
 def gait() -> None:
     """ms a CASIA-B sequence on one core, beyond decoding"""
     pipeline = Pipeline({"cues": {"gait": {}}})
@@ -174,4 +128,4 @@ def rgbd() -> None:
         )
 
 
-PARTS = network, enrolling, ranking, geodesics, gait, rgbd
+PARTS = enrolling, ranking, gait, rgbd

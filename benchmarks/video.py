@@ -1,19 +1,17 @@
-"""Tracking and identities, against the usual glue."""
+"""Tracking with each detector."""
 
 import itertools
 import os
 import subprocess
 import tempfile
 import time
-import warnings
 from collections import defaultdict
 from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 
-from common import REID, MissingError, find, osnet, seconds, show
+from common import REID, MissingError, find, seconds, show
 from reid_plugins import (
     Detections,
     Detector,
@@ -26,56 +24,15 @@ from reid_plugins import (
     SensorSpec,
     hookimpl,
 )
-from reid_plugins.host.parallel import cores
 from tracks import scored, true_boxes, without_distractors
 
 
-def _watch(video: Path, detector: str) -> tuple[np.ndarray, float]:
+def watch_one(video: Path, detector: str) -> tuple[np.ndarray, float]:
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
         with Gallery(Path(folder, "g.db")) as gallery:
             list(gallery.watch(Feed(video, detector=detector, mot=Path(folder, "t.txt"))))
         return np.loadtxt(Path(folder, "t.txt"), delimiter=",")[:, :6], time.perf_counter() - start
-
-
-def osnet_features(session: onnxruntime.InferenceSession, crops: list) -> np.ndarray:
-    blob = cv2.dnn.blobFromImages(crops, 1 / 255, (128, 256), (123.7, 116.3, 103.5), swapRB=True)
-    return session.run(None, {session.get_inputs()[0].name: blob / np.float32(0.226)})[0]
-
-
-def on_all_cores(model: Path) -> onnxruntime.InferenceSession:
-    settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads = cores()
-    # Two sessions that spin would slow each other, which would be unfair to the peer.
-    settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(model, settings)
-
-
-def _glue(video: Path) -> tuple[np.ndarray, float]:
-    """YOLOX-nano on every frame, ByteTrack, and OSNet x0.25 on every box."""
-    with warnings.catch_warnings(action="ignore"):
-        import supervision
-
-    from reid_detectors.yolox import Yolox
-
-    start, rows, capture = time.perf_counter(), [], cv2.VideoCapture(video)
-    detector, embedder = Yolox(), on_all_cores(osnet())
-    detector._session = on_all_cores(find("yolox_nano.onnx", "REID_MODELS"))
-    with warnings.catch_warnings(action="ignore"):
-        tracker = supervision.ByteTrack(frame_rate=10, track_activation_threshold=0.5)
-    while (picture := capture.read()[1]) is not None:
-        rgb, number = cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), capture.get(cv2.CAP_PROP_POS_FRAMES)
-        found = detector.detect(Frame(time=0, colour=lambda rgb=rgb: rgb))
-        tracks = tracker.update_with_detections(
-            supervision.Detections(found.boxes, confidence=found.scores)
-        )
-        if boxes := tracks.xyxy.clip(0).astype(int).tolist():
-            osnet_features(embedder, [picture[t : b + 1, x : r + 1] for x, t, r, b in boxes])
-            rows += [
-                (number, id_, *box[:2], *(box[2:] - box[:2]))
-                for id_, box in zip(tracks.tracker_id, tracks.xyxy, strict=True)
-            ]
-    return np.array(rows), time.perf_counter() - start
 
 
 def pets() -> None:
@@ -88,7 +45,6 @@ def pets() -> None:
         show(label, whole["mota"], whole["idf1"], switches=whole["num_switches"], fps=795 / took)
         show("  frames 401–795, on which nothing was chosen", rest["mota"], rest["idf1"])
 
-    report("the usual glue", *_glue(video))
     with tempfile.TemporaryDirectory() as folder:
         copy, capture = Path(folder, "copy.avi"), cv2.VideoCapture(video)
         writer = cv2.VideoWriter(copy, cv2.VideoWriter_fourcc(*"MJPG"), 10, (960, 720))
@@ -96,24 +52,28 @@ def pets() -> None:
             writer.write(cv2.resize(picture[:, ::-1], (960, 720)))
         writer.release()
         for detector in ("people", "yolox", "background"):
-            report(detector, *_watch(video, detector))
-            rows, took = _watch(copy, detector)
+            report(detector, *watch_one(video, detector))
+            rows, took = watch_one(copy, detector)
             rows[:, 2:] /= 1.25
             rows[:, 2] = 768 - rows[:, 2] - rows[:, 4]
             report(f"{detector}, mirrored and 1.25 times the size", rows, took)
+
+
+def street_figures(name: str, rows: np.ndarray) -> tuple[float, float]:
+    """MOTA and IDF1 on a clip of the folder `mot`."""
+    truth = np.loadtxt(find("mot") / f"{name}.gt.txt", delimiter=",")
+    if name == "MOT16-11":
+        rows, truth = without_distractors(truth, rows), truth[truth[:, 7] == 1]
+    found = scored(truth[truth[:, 6] != 0, :6], rows, range(1, int(truth[:, 0].max()) + 1))
+    return found["mota"], found["idf1"]
 
 
 def streets() -> None:
     """MOTA / IDF1 on TUD-Stadtmitte and on MOT16-11, whose camera moves"""
     find("yolox_nano.onnx", "REID_MODELS")
     for name, detector in itertools.product(("TUD-Stadtmitte", "MOT16-11"), ("people", "yolox")):
-        truth = np.loadtxt(find("mot") / f"{name}.gt.txt", delimiter=",")
-        rows, took = _watch(find("mot") / f"{name}.mp4", detector)
-        if name == "MOT16-11":
-            rows, truth = without_distractors(truth, rows), truth[truth[:, 7] == 1]
-        count = int(truth[:, 0].max())
-        found = scored(truth[truth[:, 6] != 0, :6], rows, range(1, count + 1))
-        show(f"{name}, {detector}", found["mota"], found["idf1"], fps=count / took)
+        rows, took = watch_one(find("mot") / f"{name}.mp4", detector)
+        show(f"{name}, {detector}", *street_figures(name, rows), seconds=took)
 
 
 def against_a_release() -> None:
