@@ -121,11 +121,6 @@ def rgbd() -> None:
             command = [*REID, verb, file, "-g", Path(folder, "g.db")]
             taken = seconds(lambda c=command: subprocess.run(c, check=True, capture_output=True))
             show(f"{verb}, {length} s with no skeletons", command=length / taken)
-        demo = [*REID, "demo", "--out", folder]
-        show(
-            "reid demo",
-            seconds=seconds(lambda: subprocess.run(demo, check=True, capture_output=True), 1),
-        )
 
 
 PARTS = enrolling, ranking, gait, rgbd
