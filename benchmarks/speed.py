@@ -19,7 +19,7 @@ def _ratio(label: str, ours: float, theirs: float) -> None:
 
 
 def enrolling() -> None:
-    """seconds for Market-1501's 12,936 training files, against a loop with retail-0286 in OpenVINO"""
+    """seconds for Market-1501's 12,936 training files, against retail-0286 in OpenVINO"""
     files = sorted(find("market1501").absolute().glob("bounding_box_train/*.jpg"))
 
     peer = Retail("0286", cores())
