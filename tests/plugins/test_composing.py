@@ -111,6 +111,12 @@ def test_a_gallery_made_with_a_preset_of_an_earlier_release_still_matches(preset
         assert gallery.identify(crop(4, 5)).candidates[0].identity == "person-4"
 
 
+def test_a_descriptor_asks_for_masks_only_if_told_to():
+    for preset, wanted in (("sdalf", True), ("classic", False)):
+        [active] = Pipeline({"cues": {"clothing": {"preset": preset}}}).cues
+        assert ("masks" in active.wants) == wanted
+
+
 def test_parts_count_by_their_weights_and_a_whole_feature_has_one():
     def scores(feature, parts):
         options = {

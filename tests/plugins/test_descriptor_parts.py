@@ -112,6 +112,15 @@ def test_symmetry_finds_the_neck_and_the_axis():
     assert centre_of(torso)[0] == pytest.approx(27.5, abs=1)
 
 
+def test_maximal_occurrence_ignores_how_much_of_a_row_a_colour_covers():
+    def first_scale(width):
+        pixels = np.where(np.arange(48)[:, None] < width, RED, BLUE).astype(np.uint8)
+        counts = feature("max-occurrence", np.tile(pixels, (128, 1, 1)))[: 24 * 512]
+        return counts / counts.max()
+
+    np.testing.assert_allclose(first_scale(10), first_scale(30), atol=1e-6)
+
+
 def test_the_triangulated_graph_lies_on_the_outline():
     vertices = Triangulated().vertices(figure(middle=29))
     np.testing.assert_allclose(vertices[4:8, 0], [17.5, 39.5] * 2, atol=1.5)

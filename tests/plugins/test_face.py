@@ -10,7 +10,7 @@ from helpers import crop, write_pooling_network
 from reid_face import SFACE, YUNET
 from reid_face.alignment import TEMPLATE, Found, moved, similarity
 from reid_face.finder import Finder
-from reid_face.frames import grey_face, pooled, super_resolved
+from reid_face.frames import grey_face
 from reid_face.matchers import _KEEPING, majorised
 from reid_face.yunet_finder import YuNetFinder
 from reid_plugins import ConfigError, Gallery, Observation, Pipeline, Template, evaluate, read_image
@@ -67,16 +67,20 @@ def test_super_resolution_restores_stripes_that_no_single_frame_can_hold():
     frames = [
         cv2.resize(np.roll(scene, x, 1), (16, 20), interpolation=cv2.INTER_AREA) for x in shifts
     ]
-    found = [Found(each, None) for each in frames]
-    faces, weights = list(map(grey_face, found)), np.linspace(1, 0.99, len(found))
     truth = grey_face(Found(scene, None))
     stripes = np.sin(2 * np.pi * (np.arange(32) * 6 + 2.5) / 21)
+
+    def joined(how):
+        [cue] = Pipeline(
+            {"cues": {"face": {"matcher": "pixels", "finder": "yunet", "frames": how}}}
+        ).cues
+        return cue.describe([Observation(faces=frames)])[0].data[:-1].reshape(truth.shape)
 
     def restored(face):
         return (face - face.mean(axis=1, keepdims=True)).mean(axis=0)[3:-3] @ stripes[3:-3]
 
-    assert restored(pooled(faces, weights)) < 0.45 * restored(truth)
-    assert restored(super_resolved(found, faces, weights)) > 0.6 * restored(truth)
+    assert restored(joined("pool")) < 0.45 * restored(truth)
+    assert restored(joined("super-resolution")) > 0.6 * restored(truth)
 
 
 def test_majorisation_lowers_the_stress_to_what_an_optimiser_finds():

@@ -34,7 +34,8 @@ def frames(source, **options):
 
 
 def encoded(container, codec="h264", shown=FRAMES, size=(WIDTH, HEIGHT), aspect=1):
-    options = {"preset": "ultrafast", "x265-params": "log-level=none", "tune": "zerolatency"}
+    options = {} if codec == "mjpeg" else {"preset": "ultrafast", "tune": "zerolatency"}
+    options |= {"x265-params": "log-level=none"} if codec == "hevc" else {}
     with av.open(data := io.BytesIO(), "w", container) as file:
         stream = file.add_stream(codec, FPS, options=options)
         context = stream.codec_context

@@ -47,6 +47,11 @@ def test_a_route_joins_fragments(site):
     assert site.route("person-1") == []
 
 
+def test_a_visit_of_years_ago_leaves_the_bars_wide_enough_to_see(site):
+    add_visits(site, [("Ana", "door", NINE - 10**8, 20)])
+    assert min(map(float, re.findall(r'<rect x="\S+" width="(\S+)%"', site.summary_page()))) > 5
+
+
 def test_the_summary(site):
     found = site.summary(zone=ZoneInfo("UTC"))
     assert (found.people, found.named, found.visits, found.median_stay) == (2, 1, 7, 110)
