@@ -48,7 +48,7 @@ def test_a_route_joins_fragments(site):
 
 
 def test_a_visit_of_years_ago_leaves_the_bars_wide_enough_to_see(site):
-    add_visits(site, [("Ana", "door", NINE - 10**8, 20)])
+    add_visits(site, [("Bo", "door", NINE - 10**8, 20)])
     assert min(map(float, re.findall(r'<rect x="\S+" width="(\S+)%"', site.summary_page()))) > 5
 
 
