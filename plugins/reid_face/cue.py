@@ -197,10 +197,8 @@ class Face(Cue):
         greys = [grey_face(each) for each in found]
         weights, quality = self._weighed(found, np.array(list(map(quality_of, found, greys))))
         width = found[int(weights.argmax())].width
-        found, faces = (
-            list(itertools.compress(found, weights)),
-            [*itertools.compress(greys, weights)],
-        )
+        found = list(itertools.compress(found, weights))
+        faces = list(itertools.compress(greys, weights))
         weights = weights[weights > 0]
         if self.options.frames == "super-resolution" and len(faces) > 1 and width < WIDTH:
             face, width = super_resolved(found, faces, weights), 1.5 * width

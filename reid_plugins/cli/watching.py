@@ -87,7 +87,8 @@ def watch(
                 cluster=cluster,
             ):
                 run.result(event.to_dict(), _line(event))
-                sightings |= {event.sighting} if event.sighting else set()
+                if event.sighting:
+                    sightings.add(event.sighting)
                 # Recordings are finished for the gallery and the files; a camera has no end.
                 if not run.has_reader and any(map(gallery.pipeline.reader.is_live, sources)):
                     stop.set()

@@ -19,9 +19,12 @@ def understood(described: DescribedSet) -> dict[str, Any]:
             probes.add(probe)
             for index in theirs[samples[probe].person]:
                 is_same = samples[index].camera == samples[probe].camera
-                if not (is_same and dataset.exclude_same_camera):
-                    at_one_camera |= {probe} if is_same else set()
-                    copied |= {probe} if described.are_copies(index, probe) else set()
+                if is_same and dataset.exclude_same_camera:
+                    continue
+                if is_same:
+                    at_one_camera.add(probe)
+                if described.are_copies(index, probe):
+                    copied.add(probe)
     cameras = {samples[index].camera for index in enrolled | probes} - {None}
     cautions = []
     if not cameras:
