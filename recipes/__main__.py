@@ -14,7 +14,7 @@ import typer
 from reid_clothing.training import distilling
 from reid_plugins import ReidError, write_private
 
-from . import clothing, face, face_finder
+from . import clothing, clothing_quantising, face, face_finder
 from .body import training as body
 from .detector import empty_rooms
 from .detector import training as detector
@@ -105,6 +105,14 @@ def quantise_detector(raw: Raw, out: Out) -> None:
     """Turn the detector.onnx in OUT to 8-bit integers."""
     path = out / "detector.onnx"
     write_private(path, quantised(raw, onnx.load(path)))
+
+
+@app.command()
+def quantise_clothing(raw: Raw, out: Out) -> None:
+    """Give each clothing network in OUT a copy in 8-bit integers."""
+    for name in ("clothing", "clothing-fast"):
+        model = onnx.load(out / f"{name}.onnx")
+        write_private(out / f"{name}.int8.onnx", clothing_quantising.quantised(raw, model))
 
 
 @app.command()

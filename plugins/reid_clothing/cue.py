@@ -135,7 +135,7 @@ class Clothing(Cue):
 
 def _settings(options: ClothingOptions) -> str:
     # Where the file lies, and what runs it, does not change a template.
-    left_out = {"model", "providers", "size", *(["network"] if options.model else [])}
+    left_out = {"model", "providers", "precision", "size", *(["network"] if options.model else [])}
     return options.model_dump_json(exclude=left_out, exclude_defaults=True)
 
 

@@ -23,7 +23,11 @@ _CPU_BATCH, _ACCELERATOR_BATCH = 4, 64
 class Embedder:
     def __init__(self, options: ClothingOptions) -> None:
         self._path = options.model or NETWORKS[options.network]
-        self._session, weights = open_network(self._path, options.providers)
+        in_integers = options.precision == "int8" and not options.model
+        integers = self._path.with_suffix(".int8.onnx") if in_integers else None
+        self._session, weights = open_network(self._path, options.providers, on_cpu=integers)
+        # Either precision gives the same vectors but for rounding, so they share a fingerprint.
+        weights = self._path.read_bytes() if integers else weights
         self._channels = [0, 1, 2] if options.colour_order == "rgb" else [2, 1, 0]
         self._scale = (1 / (255 * np.array(options.deviation, np.float32)))[:, None, None]
         self._shift = (255 * np.array(options.mean, np.float32))[:, None, None] * self._scale

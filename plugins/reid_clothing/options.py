@@ -12,6 +12,9 @@ class ClothingOptions(Options):
     network: Literal["standard", "fast"] = Field(
         "standard", description="which shipped network: standard, or fast at half the time"
     )
+    precision: Literal["float", "int8"] = Field(
+        "float", description="int8 runs the shipped network faster on a CPU, with the same gallery"
+    )
     model: Path | None = Field(
         None, description="an ONNX embedder to use instead of the shipped one"
     )

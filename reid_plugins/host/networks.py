@@ -27,19 +27,25 @@ def running_on(providers: Sequence[str], threads: int) -> Iterator[None]:
 
 
 def open_network(
-    path: Path, providers: Sequence[str] | None = None, threads: int | None = None
+    path: Path,
+    providers: Sequence[str] | None = None,
+    threads: int | None = None,
+    *,
+    on_cpu: Path | None = None,
 ) -> tuple[Any, bytes]:
     """Open an ONNX file, and give its ONNX Runtime session and its bytes.
 
     `providers` and `threads` default to the config's. Callers with the same file and settings
-    share one session.
+    share one session. `on_cpu` is opened instead where no accelerator is asked for.
     """
     usual = _runtime.get()
+    providers = tuple(providers or usual[0])
+    path = on_cpu if on_cpu and providers == CPU else path
     try:
         if (status := path.expanduser().stat()).st_size > _LARGEST_FILE:
             raise ConfigError("over the limit of 2 GB")
         version = status.st_ino, status.st_size, status.st_ctime_ns
-        return _opened(path, version, tuple(providers or usual[0]), threads or usual[1])
+        return _opened(path, version, providers, threads or usual[1])
     except (ConfigError, OSError) as error:
         raise ConfigError(f"{path}: {explain(error)}") from None
 

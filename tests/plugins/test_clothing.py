@@ -103,3 +103,14 @@ def test_osnet_gives_its_known_figure_on_viper(data, model):
     options = {"model": model("osnet_x0_25_msmt17.onnx"), "adapt": False}
     result = evaluate("viper", data("viper"), {"cues": {"clothing": options}})
     assert result["cues"]["clothing"]["rank1"] == pytest.approx(0.431, abs=0.03)
+
+
+@pytest.mark.parametrize("network", ["standard", "fast"])
+def test_integers_give_the_vectors_of_floats_and_share_their_gallery(network):
+    configs = ({"network": network, "precision": each} for each in ("float", "int8"))
+    cues = [Pipeline({"cues": {"clothing": each}}).cues[0] for each in configs]
+    people = [Observation(crops=[crop(person)]) for person in range(12)]
+    floats, integers = (np.array([t.data for t in cue.describe(people)]) for cue in cues)
+    assert cues[0].fingerprint == cues[1].fingerprint
+    assert ((floats @ integers.T).argmax(axis=1) == np.arange(12)).all()
+    assert 0.97 < (floats * integers).sum(axis=1).mean() < 0.9999
