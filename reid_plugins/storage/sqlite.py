@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -21,6 +22,8 @@ from .settings import state_of
 
 _WAIT_FOR_LOCK_SECONDS = 600
 _SMALLEST_DATABASE_BYTES = 512
+# A smaller file is rewritten in about the time that it takes to start a program.
+_SCRUBBED_FROM_BYTES = 8_000_000
 
 
 class Sqlite(Backend):
@@ -98,9 +101,9 @@ class Sqlite(Backend):
             lock.release()
 
     def rewrite(self) -> bool:
-        # secure_delete zeroes a deleted row, but not the stale copies that page splits leave.
-        with self.engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM")
+        if self.path.stat().st_size < _SCRUBBED_FROM_BYTES or not _is_scrubbed(self.path):
+            with self.engine.connect() as connection:
+                connection.exec_driver_sql("VACUUM")
         return True
 
     def update_index(self, connection: sa.Connection, kind: TemplateKind) -> None:
@@ -131,6 +134,15 @@ class Sqlite(Backend):
                     blank.rename(self.path)
         except (OSError, sqlite3.Error) as error:
             raise StoreError(f"{self.label}: {explain(error)}") from None
+
+
+def _is_scrubbed(path: Path) -> bool:
+    import subprocess
+
+    command = [sys.executable, "-I", "-S", Path(__file__).with_name("scrub.py"), path]
+    with suppress(OSError):
+        return not subprocess.run(command, capture_output=True, check=False).returncode
+    return False
 
 
 def _prepare_connection(connection: Any, _: object) -> None:
