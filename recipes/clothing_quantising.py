@@ -1,6 +1,6 @@
 """Turns a clothing network to 8-bit integers, all but its stem and its head.
 
-ONNX Runtime pools integers slowly, so both kinds of pooling are first rewritten, to the same effect.
+ONNX Runtime pools integers slowly, so its poolings are first rewritten, to the same effect.
 """
 
 from pathlib import Path
@@ -35,7 +35,7 @@ def quantised(raw: Path, model: onnx.ModelProto) -> bytes:
 
 def _pool_before_scaling(graph: onnx.GraphProto, place: int) -> None:
     """A maximum commutes with the rising steps before it, and so stays among the floats."""
-    norm, scale, shift, relu, pool = graph.node[place - 4 : place + 1]
+    norm, scale, _, relu, pool = graph.node[place - 4 : place + 1]
     stored = {each.name: each for each in graph.initializer}
     factors = numpy_helper.to_array(stored[scale.input[1]])
     graph.initializer.append(numpy_helper.from_array(np.sign(factors).ravel(), "signs"))

@@ -15,7 +15,7 @@ from reid_plugins import Floats
 
 
 class _Feeds(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, batches: Iterable[Floats]) -> None:
+    def __init__(self, batches: Iterable[np.ndarray]) -> None:
         self._batches = iter(batches)
 
     def get_next(self) -> dict[str, Floats] | None:
@@ -36,7 +36,7 @@ def prepare(graph: onnx.GraphProto) -> None:
 
 def in_integers(
     model: onnx.ModelProto,
-    batches: Iterable[Floats],
+    batches: Iterable[np.ndarray],
     operators: Sequence[str],
     left_out: Sequence[str],
     form: quantization.QuantFormat = quantization.QuantFormat.QDQ,

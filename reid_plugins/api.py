@@ -132,6 +132,7 @@ class Gallery(GalleryAdmin):
                 failures.append(error)
         enrollment = self._enroll(jobs, failures, on_error, progress, cluster)
         self._identifier.prepare()
+        self._reorganise()
         return enrollment
 
     def identify(self, source: Source, *, top: int = 5, **hints: Unpack[Hints]) -> Match:
@@ -295,7 +296,15 @@ class Gallery(GalleryAdmin):
         progress: Progress | None = None,
     ) -> Reindexing:
         """Make the templates that this configuration lacks, from the kept observations."""
-        return reindex(self._database, self.pipeline, everything, drop_unkept, on_error, progress)
+        done = reindex(self._database, self.pipeline, everything, drop_unkept, on_error, progress)
+        self._reorganise()
+        return done
+
+    def import_from(self, location: str | os.PathLike[str]) -> int:
+        """Add an export or another gallery, whose templates are brought up to date first."""
+        count = super().import_from(location)
+        self._reorganise()
+        return count
 
     def tidy(self) -> int:
         """Erase what has expired or is past the retention. A long-running process calls this.
@@ -313,6 +322,7 @@ class Gallery(GalleryAdmin):
         self.journal.drop_old_events()
         self._database.finish_erasures()
         remove_leftovers(self._database)
+        self._reorganise()
         return count
 
     def refresh(self) -> None:
@@ -338,6 +348,9 @@ class Gallery(GalleryAdmin):
         for failure in failures:
             on_error(failure)
         return replace(done, claimed=claimed)
+
+    def _reorganise(self) -> None:
+        self._database.reorganise({each.name for each in self.pipeline.cues if each.cue.is_vector})
 
     def _before_import(self, source: Database) -> None:
         upgrade(source, self.pipeline, None, may_change=False)

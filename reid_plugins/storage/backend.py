@@ -1,4 +1,4 @@
-"""What a kind of database must provide to hold a gallery. `sqlite.py` and `postgres.py` do."""
+"""What a kind of database must provide to hold a gallery. `sqlite.py` and `postgres/` do."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -54,9 +54,15 @@ class Backend:
     def is_writable(self) -> bool:
         raise NotImplementedError
 
-    def rewrite(self) -> bool:
-        """Clear the bytes of deleted rows from the disk. False if it must be tried again later."""
+    def rewrite(self, turn: AbstractContextManager[object]) -> bool:
+        """Clear the bytes of deleted rows from the disk. False if it must be tried again later.
+
+        While it holds `turn`, this process's writers wait in line.
+        """
         raise NotImplementedError
+
+    def reorganise(self, kinds: Sequence[TemplateKind]) -> None:
+        """Do what slow work a gallery needs once it is large. `kinds` are searched by cosine."""
 
     def turn_to_rebuild(self, on_wait: Callable[[], None]) -> AbstractContextManager[None]:
         """A lock across processes that holds up no other work, and that a kill frees."""

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 import sqlalchemy as sa
@@ -15,13 +15,14 @@ from ..contracts.errors import ConfigError, GalleryError, StoreError, explain
 from . import schema
 from .backend import Backend
 from .erasing import erase_people
-from .postgres import Postgres
+from .kinds import template_kinds
+from .postgres.store import Postgres
 from .schema import revision
 from .settings import state_of
 from .sqlite import Sqlite
 
 log = logging.getLogger(__name__)
-# A rewrite stops all work, so routine erasures leave a slow one this many times as long to rest.
+# A rewrite holds up work, so routine erasures leave a slow one this many times as long to rest.
 _SLOW_REWRITE_SECONDS, _REST = 1.0, 50
 _RETRY_SECONDS = 60
 # Alembic keeps the running migration in a global.
@@ -43,7 +44,8 @@ class Database:
         self.backend = _backend(os.fspath(location), create)
         self.label = self.backend.label
         # The database orders writers too, but SQLite has them poll, which is slow and unfair.
-        self._writer = threading.RLock()
+        self._writer, self._rewriter = threading.RLock(), threading.Lock()
+        self._may_reorganise = True
         try:
             self._bring_up_to_date(create, only_read)
         except BaseException:
@@ -125,10 +127,23 @@ class Database:
         except StoreError as error:
             log.warning("an erasure is not finished: %s", error)
 
+    def reorganise(self, cues: Collection[str]) -> None:
+        """Fit the store to its size, given the vector cues. After a failure it is left as it is."""
+        if not self._may_reorganise or not self.is_writable:
+            return
+        with self.reading() as connection:
+            kinds = [each for each in template_kinds(connection) if each.cue in cues]
+        try:
+            with self.labelling_errors():
+                self.backend.reorganise(kinds)
+        except StoreError as error:
+            self._may_reorganise = False
+            log.warning("searching and erasing stay slow: %s", error)
+
     def _rewrite_if_due(self, sweep_first: bool = False) -> None:
         if self._due() is None or not self.is_writable:
             return
-        with self._writer:
+        with self._rewriter:
             # Erasures that waited here together share one rewrite.
             if (erased := self._due()) is None:
                 return
@@ -136,7 +151,7 @@ class Database:
                 self._sweep()
             began = time.time()
             with self.labelling_errors():
-                is_cleared = self.backend.rewrite()
+                is_cleared = self.backend.rewrite(self._writer)
             took = time.time() - began
             rests_until = began + _REST * took if took > _SLOW_REWRITE_SECONDS else 0
             due = None if is_cleared else time.time() + _RETRY_SECONDS

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -100,10 +100,11 @@ class Sqlite(Backend):
         finally:
             lock.release()
 
-    def rewrite(self) -> bool:
-        if self.path.stat().st_size < _SCRUBBED_FROM_BYTES or not _is_scrubbed(self.path):
-            with self.engine.connect() as connection:
-                connection.exec_driver_sql("VACUUM")
+    def rewrite(self, turn: AbstractContextManager[object]) -> bool:
+        with turn:
+            if self.path.stat().st_size < _SCRUBBED_FROM_BYTES or not _is_scrubbed(self.path):
+                with self.engine.connect() as connection:
+                    connection.exec_driver_sql("VACUUM")
         return True
 
     def update_index(self, connection: sa.Connection, kind: TemplateKind) -> None:
@@ -139,7 +140,7 @@ class Sqlite(Backend):
 def _is_scrubbed(path: Path) -> bool:
     import subprocess
 
-    command = [sys.executable, "-I", "-S", Path(__file__).with_name("scrub.py"), path]
+    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("scrub.py")), str(path)]
     with suppress(OSError):
         return not subprocess.run(command, capture_output=True, check=False).returncode
     return False

@@ -176,7 +176,7 @@ def test_a_transaction_in_another_database_keeps_no_bytes(
         threading.Timer(0.5, other.commit).start()
         gallery.forget("Quirinus")
         assert b"uirinus" not in stored_bytes(location)
-        monkeypatch.setattr("reid_plugins.storage.postgres._PATIENCE_SECONDS", 0)
+        monkeypatch.setattr("reid_plugins.storage.postgres.store._PATIENCE_SECONDS", 0)
         monkeypatch.setattr("reid_plugins.storage.database._RETRY_SECONDS", 0)
         other.execute("select pg_current_xact_id()")
         gallery.forget("Xanthippe")

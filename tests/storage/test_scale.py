@@ -68,6 +68,8 @@ def export(tmp_path_factory):
 def large(export, location, monkeypatch):
     monkeypatch.setattr(sampling, "WHOLE_UP_TO", 200)
     monkeypatch.setattr(sampling, "_FEWEST_PEOPLE", 100)
+    monkeypatch.setattr("reid_plugins.storage.postgres.store.LARGE_FROM", 1000)
+    monkeypatch.setattr("reid_plugins.storage.sqlite._SCRUBBED_FROM_BYTES", 0)
     with opened(location) as gallery:
         gallery.import_from(export)
         yield gallery
