@@ -24,9 +24,6 @@ from .contracts.errors import (
 )
 from .contracts.observation import Observation
 from .contracts.template_set import TemplateSet
-from .evaluation.described import DescribedSet
-from .evaluation.evaluate import load_dataset
-from .evaluation.site_calibration import Calibrating, calibrate
 from .host.config import ConfigSource
 from .host.parallel import batched
 from .host.plugins import Host
@@ -45,7 +42,6 @@ from .storage.tokens import Holder, Role, Tokens, digest_of
 from .storage.visit_pages import seen_within
 from .storage.visits import Visits
 from .workflows.admin import GalleryAdmin
-from .workflows.calibrate import described_gallery, with_camera
 from .workflows.descriptions import Height, colour_of, complete_attributes, range_of
 from .workflows.duplicates import anonymous_duplicates
 from .workflows.enroll import Enrollment, enroll, record_of
@@ -53,13 +49,13 @@ from .workflows.identify import Identifier
 from .workflows.reindex import Reindexing, reindex, upgrade
 from .workflows.search import Search, search
 from .workflows.template_checks import check_received
-from .workflows.watch.camera_names import with_cameras
-from .workflows.watch.events import Event
-from .workflows.watch.feeds import Feed
 from .workflows.watch.naming import TrackNamer
 
 if TYPE_CHECKING:
+    from .evaluation.site_calibration import Calibrating
     from .workflows.cluster import Cluster
+    from .workflows.watch.events import Event
+    from .workflows.watch.feeds import Feed
 
 __all__ = ["Gallery", "Holder", "Role", "Tokens", "digest_of", "match_page"]
 log = logging.getLogger(__name__)
@@ -179,7 +175,7 @@ class Gallery(GalleryAdmin):
         stop: threading.Event | None = None,
         on_error: OnError = raise_error,
         cluster: "Cluster | None" = None,
-    ) -> Iterator[Event]:
+    ) -> "Iterator[Event]":
         """Follow people through videos and cameras, say who they are, and store each visit.
 
         `tracks` names a CSV file to write at the end, with every box and who it was, and
@@ -187,6 +183,8 @@ class Gallery(GalleryAdmin):
         However it ends, also by `stop` or by closing the iterator, open tracks are stored.
         On a `cluster` they are left to a rerun, which passes over finished recordings.
         """
+        from .workflows.watch.camera_names import with_cameras
+        from .workflows.watch.feeds import Feed
         from .workflows.watch.outputs import check_outputs, folders_of
         from .workflows.watch.run import watch
 
@@ -197,7 +195,7 @@ class Gallery(GalleryAdmin):
         parts = self.pipeline, self._identifier, self._visits
         named, stop = with_cameras(feeds, self._visits), stop or threading.Event()
 
-        def events() -> Iterator[Event]:
+        def events() -> "Iterator[Event]":
             with ExitStack() as stack:
                 for folder in folders_of(feeds, tracks, report):
                     stack.enter_context(self.writing_in(folder))
@@ -259,8 +257,13 @@ class Gallery(GalleryAdmin):
         dataset: str = "folders",
         on_error: OnError = raise_error,
         progress: Progress | None = None,
-    ) -> Calibrating:
+    ) -> "Calibrating":
         """Fit the evidence to labelled data, or else to the people enrolled or confirmed twice."""
+        from .evaluation.described import DescribedSet
+        from .evaluation.evaluate import load_dataset
+        from .evaluation.site_calibration import calibrate
+        from .workflows.calibrate import described_gallery
+
         if path is None:
             with self._database.reading() as connection:
                 described, rejected = described_gallery(connection, self.pipeline)
@@ -280,6 +283,8 @@ class Gallery(GalleryAdmin):
         progress: Progress | None = None,
     ) -> int:
         """Learn a camera's mean vector from unlabelled observations, and give their number."""
+        from .workflows.calibrate import with_camera
+
         options, before = read_options({"camera": camera}), self.calibration()
         site, count = with_camera(
             before, self.pipeline, options, os.fspath(folder), on_error, progress

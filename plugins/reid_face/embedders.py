@@ -1,7 +1,9 @@
 """Networks that turn a face into a vector. Each gives the vectors and their qualities."""
 
+import functools
 import hashlib
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +15,7 @@ from .alignment import Found
 from .finder import WEIGHTS
 from .frames import grey_face, quality_of
 
-MEAN = WEIGHTS / "mean-face.npy"
+MEAN, _NETWORK = WEIGHTS / "mean-face.npy", WEIGHTS / "face.onnx"
 _SIDE = 128
 # The network's vector is shorter the less a face tells: about 0.94 if sharp, 0.64 at 12 pixels.
 _NO_QUALITY, _FULL_QUALITY = 0.55, 0.9
@@ -23,9 +25,13 @@ _SFACE_VIEW = np.array([[0.0097, 0, -0.043], [0, 0.0097, 0.073]])
 
 class Shipped:
     def __init__(self) -> None:
-        self._session, weights = open_network(WEIGHTS / "face.onnx")
         self._mean = np.load(MEAN)
-        self.signature = hashlib.sha256(weights + self._mean.tobytes()).hexdigest()
+        self.signature = hashlib.sha256(_NETWORK.read_bytes() + self._mean.tobytes()).hexdigest()
+
+    @functools.cached_property
+    def _session(self) -> Any:
+        """Most crops show no face."""
+        return open_network(_NETWORK)[0]
 
     def __call__(self, faces: Sequence[Found]) -> tuple[Floats, Floats]:
         vectors = self.vectors(faces)

@@ -161,7 +161,7 @@ class _Notices(logging.Handler):
 def main() -> None:
     sys.stdout, sys.stderr = forgiving(sys.stdout), forgiving(sys.stderr)
     # Imports and bulk work make many objects and hardly any cycles.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s", handlers=[_Notices()])
     build_app(_host_for(words := sys.argv[1:]), words)(prog_name="reid")

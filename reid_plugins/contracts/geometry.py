@@ -58,12 +58,13 @@ class Intrinsics:
 
 @functools.lru_cache(maxsize=8)
 def _rays(lens: Intrinsics) -> Floats:
-    pixels = np.mgrid[: lens.height, : lens.width][::-1].transpose(1, 2, 0).astype(np.float32)
-    centre, focal = np.array([lens.cx, lens.cy]), np.array([lens.fx, lens.fy])
-    rays = np.dstack([(pixels - centre) / focal, np.ones(pixels.shape[:2])]).astype(np.float32)
+    rays = np.ones((lens.height, lens.width, 3), np.float32)
+    rays[..., 0] = (np.arange(lens.width) - lens.cx) / lens.fx
+    rays[..., 1] = (np.arange(lens.height)[:, None] - lens.cy) / lens.fy
     if any(lens.distortion):
         import cv2
 
+        pixels = np.mgrid[: lens.height, : lens.width][::-1].transpose(1, 2, 0).astype(np.float32)
         matrix = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
         flat = cv2.undistortPoints(pixels.reshape(-1, 1, 2), matrix, np.array(lens.distortion))
         rays[..., :2] = flat.reshape(pixels.shape)
@@ -72,7 +73,7 @@ def _rays(lens: Intrinsics) -> Floats:
         with np.errstate(all="ignore"):
             for _ in range(60):
                 miss = pixels[rough] - lens.project(rays[rough])
-                rays[rough, :2] += (miss / focal).astype(np.float32)
+                rays[rough, :2] += (miss / (lens.fx, lens.fy)).astype(np.float32)
                 rough[rough] = ~(abs(miss).max(axis=1) < 0.005)
                 if not rough.any():
                     break

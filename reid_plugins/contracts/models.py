@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
 from .errors import ReidError, explain
 
 
@@ -31,6 +29,8 @@ class ModelSpec:
     @property
     def cached(self) -> Path:
         """Where `pull` puts it."""
+        import platformdirs
+
         cache = os.environ.get("REID_CACHE") or platformdirs.user_cache_dir("reid-plugins")
         return Path(cache, self.file_name)
 

@@ -8,15 +8,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from ..contracts.errors import ConfigError, explain, unknown_name
+from ..contracts.errors import ConfigError, unknown_name
 from ..contracts.options import Options
 from .networks import CPU, running_on
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
-_MAX_BYTES = 1 << 20
 _UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800, "mo": 30 * 86400}
 
 
@@ -139,7 +137,9 @@ def load_config(source: ConfigSource = None, preset: str | None = None) -> Confi
 
 def read_settings(path: str | os.PathLike[str], model: type[ModelT]) -> ModelT:
     """Read a YAML file into a pydantic model, or raise a `ConfigError` that names the fault."""
-    return validated(model, _read_yaml(Path(path)), os.fspath(path))
+    from .yaml_files import read_yaml
+
+    return validated(model, read_yaml(Path(path)), os.fspath(path))
 
 
 def validated(
@@ -164,45 +164,3 @@ def validated(
                 message = "expected keys with values"
             problems.append(": ".join(filter(None, (".".join(map(str, path)), message))))
         raise ConfigError(f"{where}: {'; '.join(problems)}") from None
-
-
-class _StrictLoader(yaml.SafeLoader):
-    """A YAML loader that refuses repeated keys, which would drop a cue in silence."""
-
-    def construct_document(self, node: yaml.Node) -> Any:
-        # A few lines of aliases can stand for billions of values.
-        waiting, count = [node], 0
-        while waiting:
-            if (count := count + 1) + len(waiting) > _MAX_BYTES:
-                raise yaml.MarkedYAMLError(problem="its aliases make over a million values")
-            if isinstance(each := waiting.pop(), yaml.MappingNode):
-                waiting += [part for pair in each.value for part in pair]
-            elif isinstance(each, yaml.SequenceNode):
-                waiting += each.value
-        return super().construct_document(node)
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
-                    )
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
-def _read_yaml(path: Path) -> object:
-    try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise ConfigError(f"{path}: a config may be 1 MB at most")
-        values = yaml.load(path.read_bytes(), _StrictLoader)
-    except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise ConfigError(f"{path}: {line}{error.problem}") from None
-    except yaml.YAMLError:
-        raise ConfigError(f"{path}: not text in UTF-8") from None
-    except (OSError, RecursionError) as error:
-        raise ConfigError(f"{path}: {explain(error)}") from None
-    return {} if values is None else values

@@ -2,8 +2,6 @@
 
 import base64
 
-import jinja2
-
 from ..contracts.arrays import Image
 from .images import thumbnail
 from .outputs import WRITER_MARK
@@ -15,6 +13,8 @@ def _data_url(pixels: Image) -> str:
 
 
 def render(template: str, **values: object) -> str:
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "html"),
         autoescape=True,
