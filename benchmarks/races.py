@@ -176,7 +176,7 @@ def _plot(points: dict[str, tuple[float, float]], path: str) -> None:
 
 def _real_embeddings(count: int) -> tuple[np.ndarray, np.ndarray]:
     """Of Market-1501's training crops, each cut, mirrored and lit anew; and of 256 queries."""
-    root, embed = find("market1501"), Embedder(ClothingOptions(network="fast"))
+    root, embed = find("market1501"), Embedder(ClothingOptions(network="fast", precision="int8"))
     crops = [read_image(each) for each in sorted(root.glob("bounding_box_train/*.jpg"))]
 
     def varied(number: int) -> np.ndarray:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from common import REID, dataset, describe, postgres, seconds, show
-from reid_plugins import Gallery, Template, TemplateSet, unit_rows
+from reid_plugins import Gallery, GalleryAdmin, Template, TemplateSet, unit_rows
 from reid_plugins.contracts.template_set import TemplateData
 from reid_plugins.host.parallel import batched
 from reid_plugins.io.packing import pack_template
@@ -72,7 +73,7 @@ def _filled(location):
     with Gallery(location) as gallery:
         rows = ((f"p{i // _EACH}", None, {"clothing": Template(v)}) for i, v in enumerate(vectors))
         show("storing them", seconds=seconds(lambda: fill(gallery, rows), 1))
-        show("making the index", seconds=seconds(gallery.refresh, 1))
+        show("making the index", seconds=seconds(gallery.refresh, 1) + seconds(gallery.tidy, 1))
         yield gallery, vectors, views(persons[:: len(persons) // 512][:512], 3), len(persons) // 512
 
 
@@ -81,9 +82,11 @@ def top_ten(gallery: Gallery):
     [cue] = [each for each in gallery.pipeline.cues if each.name == "clothing"]
     backend, table = gallery._database.backend, templates
 
+    with gallery._database.reading() as connection:
+        [kind] = current_kinds(connection, [cue])
+
     def search(queries: np.ndarray) -> list[np.ndarray]:
         with gallery._database.reading() as connection:
-            [kind] = current_kinds(connection, [cue])
             lists = backend.nearest(connection, Query(kind, unit_rows(queries), 20, False))
             own = among(table.c.observation_id, np.concatenate(lists))
             query = table.select().with_only_columns(table.c.observation_id, table.c.data)
@@ -97,17 +100,18 @@ def top_ten(gallery: Gallery):
 
 
 def _recall(gallery: Gallery, vectors: np.ndarray, queries: np.ndarray) -> None:
-    truth = [highest(vectors @ query, 10) for query in queries[:100]]
-    found = top_ten(gallery)(queries[:100])
+    truth = [highest(vectors @ query, 10) for query in queries]
+    found = top_ten(gallery)(queries)
     show("top ten", recall=np.mean([np.isin(a, b) for a, b in zip(truth, found, strict=True)]))
 
 
 def _as_used(gallery: Gallery, location, queries: np.ndarray, step: int) -> None:
-    probes = [sent(gallery, each) for each in queries[:64]]
-    gallery.identify(probes[0])
-    alone = seconds(lambda: [gallery.identify(each) for each in probes[:16]]) / 16
+    probes = [sent(gallery, each) for each in queries[:256]]
+    # Each is timed once, since the people on a shortlist stay in memory.
+    rest = iter(probes[64:])
+    alone = seconds(lambda: gallery.identify(next(rest)), 192)
     matches = []
-    together = seconds(lambda: matches.extend(gallery.identify_many(probes)), 1) / 64
+    together = seconds(lambda: matches.extend(gallery.identify_many(probes[:64])), 1) / 64
     first = np.mean([m.candidates[0].identity == f"p{i * step}" for i, m in enumerate(matches)])
     show("identify, ms a probe", alone=1000 * alone, in_batches=1000 * together, right=first)
     newcomers = iter(enumerate(views(people(9, 4), 5)))
@@ -121,7 +125,25 @@ def _as_used(gallery: Gallery, location, queries: np.ndarray, step: int) -> None
     command = [*REID, "identify", next(iter(dataset("viper").samples)).source, "-g", location]
     run = lambda: subprocess.run(command, check=True, capture_output=True)  # noqa: E731
     show("reid identify, from start to end", seconds=seconds(run))
-    show("forget", seconds=seconds(lambda: gallery.forget("p7"), 1))
+    for label, name in (("forget, the first time", "p7"), ("forget", "p8"), ("forget", "p9")):
+        _forgetting(label, gallery, location, name, probes[0])
+
+
+def _forgetting(label: str, gallery: Gallery, location, name: str, probe: TemplateSet) -> None:
+    """With the longest that another process's reading or writing has to wait meanwhile."""
+    with GalleryAdmin(location) as other, ThreadPoolExecutor() as pool:
+        forgetting = pool.submit(seconds, lambda: gallery.forget(name), 1)
+
+        def longest(work) -> float:
+            waits = [0.0]
+            while wait([forgetting], 0.02).not_done:
+                waits.append(seconds(work, 1))
+            return max(waits)
+
+        reads = pool.submit(longest, lambda: other.sightings("p1"))
+        writes = longest(lambda: other.journal.record("benchmark", "write", (), ""))
+        show(label, seconds=forgetting.result(), a_read_waits=reads.result(), a_write_waits=writes)
+    show("  the next identify", seconds=seconds(lambda: gallery.identify(probe), 1))
 
 
 def million() -> None:
@@ -140,8 +162,6 @@ def million_in_postgres() -> None:
     with postgres("shared_buffers=2GB", "max_wal_size=8GB") as server:
         location = server.new_database()
         with _filled(location) as (gallery, vectors, queries, step):
-            with gallery._database.writing() as connection:
-                connection.exec_driver_sql("ANALYZE")
             _recall(gallery, vectors, queries)
             _as_used(gallery, location, queries, step)
 

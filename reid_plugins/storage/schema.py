@@ -21,6 +21,9 @@ from sqlalchemy import (
     false,
     text,
 )
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from ..contracts.attributes import COLOURS, PARTS
 from ..io.names import folded
@@ -209,12 +212,22 @@ is_anonymous = people.c.expires.is_not(None)
 
 
 def among(column: sa.ColumnElement[int], ids: Collection[int]) -> sa.ColumnElement[bool]:
-    """The condition `column IN ids`. Many are written out, since drivers limit parameters."""
-    if len(ids) <= 200:
-        return column.in_([int(each) for each in ids])
-    return column.op("IN", is_comparison=True)(
-        sa.literal_column(f"({','.join(str(int(each)) for each in ids)})")
-    )
+    """The condition `column IN ids`, with one parameter however many they are."""
+    return column.op("IN", is_comparison=True)(_Ids(str([int(each) for each in ids])))
+
+
+class _Ids(FunctionElement[int]):
+    """A subquery for a JSON list. PostgreSQL would look for a plain list in every partition."""
+
+    inherit_cache = True
+
+
+@compiles(_Ids)
+def _compile_ids(element: _Ids, compiler: SQLCompiler, **options: Any) -> str:
+    ids = compiler.process(element.clauses, **options)
+    if compiler.dialect.name == "postgresql":
+        return f"(SELECT unnest(translate({ids}, '[]', '{{}}')::bigint[]))"
+    return f"(SELECT value FROM json_each({ids}))"
 
 
 def insert_rows(

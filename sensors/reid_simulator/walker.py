@@ -41,8 +41,10 @@ class Walker:
         rng = np.random.default_rng([1, number])
         height = rng.normal(1.72, 0.085)
         shares = np.array([0.245, 0.24, 0.315, 0.17, 0.145, 0.2, 0.105, 0.16])
-        lengths = height * shares * rng.normal(1, (0.035,) * 5 + (0.07, 0.07, 0.03))
-        girth, cadence, hip, knee = rng.normal((1, 1.8, 0.36, 1), (0.11, 0.13, 0.035, 0.1))
+        # Height, girth and each share vary as among the men and women of the survey ANSUR II.
+        spreads = 0.047, 0.045, 0.043, 0.033, 0.044, 0.05, 0.082, 0.054
+        lengths = height * shares * rng.normal(1, spreads)
+        girth, cadence, hip, knee = rng.normal((1, 1.8, 0.36, 1), (0.104, 0.13, 0.035, 0.1))
         arms = rng.uniform(0.14, 0.42) * rng.normal(1, 0.15, 2)
         elbow, splay, lean = rng.normal((0.3, 0.14, 0.04), (0.08, 0.03, 0.03))
         thigh, shin, trunk, upper_arm, forearm, shoulders, hips, head = map(float, lengths)

@@ -19,7 +19,9 @@ from ..kinds import TemplateKind
 from .partitions import note_deletions
 
 WIDEST, WIDEST_IN_A_GRAPH = 16_000, 4000
-_LINKS, _EF_CONSTRUCTION, _EF_SEARCH = 16, 100, 600
+_LINKS, _EF_CONSTRUCTION = 32, 100
+# A search keeps four candidates for each result, within these bounds. pgvector sets the upper one.
+_LEAST_EF, _MOST_EF = 400, 1000
 # Each vector is in one of two graphs, since a graph that is filtered afterwards loses its recall.
 # Blank rows, which have negative ids, are in neither.
 _GRAPHS = {
@@ -46,7 +48,7 @@ def add(connection: sa.Connection, cue: str, rows: Sequence[Columns]) -> None:
 
 def nearest(connection: sa.Connection, query: Query) -> list[Integers]:
     run, size = _prepared(connection).exec_driver_sql, query.kind.size
-    run(f"SET LOCAL hnsw.ef_search = {_EF_SEARCH}")
+    run(f"SET LOCAL hnsw.ef_search = {min(max(4 * query.how_many, _LEAST_EF), _MOST_EF):d}")
 
     def search(unit: Any, graph: str, is_exact: bool) -> Sequence[Any]:
         # Only a query with the graph's own cast can use it.
@@ -61,7 +63,7 @@ def nearest(connection: sa.Connection, query: Query) -> list[Integers]:
     def best(vector: Floats) -> Integers:
         unit, found = _half(vector), list[Any]()
         for graph in _GRAPHS if query.sightings else ["references"]:
-            rows = search(unit, graph, is_exact := 4 * query.how_many > _EF_SEARCH)
+            rows = search(unit, graph, is_exact := 2 * query.how_many > _MOST_EF)
             # Deleted rows stay in a graph until it is vacuumed, and may crowd out the others.
             found += rows if is_exact or len(rows) == query.how_many else search(unit, graph, True)
         return np.array([id_ for _, id_ in sorted(found)[: query.how_many]], int)
