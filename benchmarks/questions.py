@@ -113,6 +113,7 @@ def _get(service: Service, path: str, options: dict) -> None:
 def _ask(label: str, location: str, count: int) -> None:
     with Gallery(location) as gallery:
         visitor = _fill(gallery, count)
+        gallery.tidy()
         middle = gallery.visits(since="15d", limit=1)[0].cursor
         spans = ({}, {"since": "2h"}, {"since": "16d", "until": "15d"}, {"after": middle})
         mixes = itertools.product((None, "p3", visitor), (None, "c1", "c9"), spans)

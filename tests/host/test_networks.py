@@ -8,7 +8,7 @@ from reid_plugins import ConfigError, Gallery, Pipeline, open_network
 from videos import crossing, pictures, write_video
 
 
-def test_the_configs_providers_and_threads_reach_every_network(monkeypatch):
+def test_the_configs_providers_and_threads_reach_every_network(monkeypatch, simulated):
     opened, real = [], onnxruntime.InferenceSession
 
     def spy(model, settings, providers):
@@ -20,8 +20,9 @@ def test_the_configs_providers_and_threads_reach_every_network(monkeypatch):
     monkeypatch.setattr("warnings.warn", lambda *given, **more: None)
     with Gallery("g.db", {"providers": providers, "threads": 3}) as gallery:
         list(gallery.watch(write_video(Path("a.mp4"), pictures(1, crossing(1, 0)))))
+        gallery.enroll("Ana", simulated("people=1&fps=12"))
     plugins = Path(__import__("reid_body").__file__).parents[1]
-    shipped = [f for f in plugins.glob("reid_*/weights/*.onnx") if "fast" not in f.name]
+    shipped = [f for f in plugins.glob("reid_*/weights/*.onnx") if f.stem.isalpha()]
     assert len(shipped) == 6
     assert {model for model, *_ in opened} == {file.read_bytes() for file in shipped}
     assert all(settings == [3, providers] for _, *settings in opened)
