@@ -159,7 +159,7 @@ def million() -> None:
 
 def million_in_postgres() -> None:
     """the same vectors in PostgreSQL"""
-    with postgres("shared_buffers=2GB", "max_wal_size=8GB") as server:
+    with postgres("shared_buffers=4GB", "max_wal_size=8GB") as server:
         location = server.new_database()
         with _filled(location) as (gallery, vectors, queries, step):
             _recall(gallery, vectors, queries)

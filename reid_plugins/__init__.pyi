@@ -126,6 +126,7 @@ from .io.images import read_image as read_image
 from .io.images import decode_image as decode_image
 from .io.images import open_image as open_image
 from .io.images import encode_png as encode_png
+from .io.resizing import resized as resized
 from .host.extras import import_extra as import_extra
 from .host.extras import diagnose_import as diagnose_import
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from reid_plugins import Detections, Floats, Image, open_network
+from reid_plugins import Detections, Floats, Image, open_network, resized
 
-from .network import PADDING, WEIGHTS, resized
+from .network import PADDING, WEIGHTS
 
 _STRIDE, _SAME_PERSON = 32, 0.6
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from reid_plugins import Floats, Image, Landmarks, Mask, batched, open_network
+from reid_plugins import Floats, Image, Landmarks, Mask, batched, open_network, resized
 
 WEIGHTS = Path(__file__).with_name("weights")
 PADDING = 114
@@ -84,11 +84,3 @@ class BodyNetwork:
             masks, joints, person = self._session.run(None, {"pictures": feed})
             poses += map(Pose, batch, masks[:, 0], joints, person.tolist())
         return poses
-
-
-def resized(picture: Image, columns: int, rows: int) -> Image:
-    """By halving and then interpolating, which is as smooth as averaging and far quicker."""
-    while len(picture) >= 2 * rows and min(picture.shape[:2]) > 1:
-        even = picture[: len(picture) // 2 * 2, : picture.shape[1] // 2 * 2]
-        picture = np.asarray(cv2.resize(even, None, None, 0.5, 0.5, cv2.INTER_AREA), np.uint8)
-    return np.asarray(cv2.resize(picture, (columns, rows)), np.uint8)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ..contracts.arrays import Floats, Image, Mask
+from ..io.resizing import resized
 from .boxes import box_pixels
 
 _ROWS, _COLUMNS = 64, 32
@@ -23,7 +24,7 @@ def shrunk(picture: Image, tallest: int = TALLEST_CROP) -> Image:
     """A copy with at most so many rows."""
     scale = min(1, tallest / len(picture))
     size = max(1, round(picture.shape[1] * scale)), max(1, round(len(picture) * scale))
-    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)
+    return resized(picture, *size)
 
 
 def from_foreground(
