@@ -143,7 +143,11 @@ def embedding() -> None:
     viper, points = dataset("viper"), {}
     crops = [read_image(each.source) for each in viper.samples]
     flipped = [np.ascontiguousarray(each[..., ::-1]) for each in crops]
-    networks = {name: Embedder(ClothingOptions(network=name)) for name in NETWORKS}
+    networks = {
+        f"{name}{suffix}": Embedder(ClothingOptions(network=name, precision=precision))
+        for name in NETWORKS
+        for precision, suffix in (("float", ""), ("int8", ", int8"))
+    }
     runs = {name: lambda n, own=own: own(crops[:n])[0] for name, own in networks.items()}
     for number in ("0288", "0287", "0286", "0277"):
         peer = Retail(number)
@@ -162,10 +166,12 @@ def _plot(points: dict[str, tuple[float, float]], path: str) -> None:
     from matplotlib.figure import Figure
 
     axes = (figure := Figure((6, 3.4), layout="constrained")).subplots()
-    for label, is_peer in (("reid-plugins, ONNX Runtime", False), ("Intel, OpenVINO", True)):
-        own = sorted((t, 100 * r, n) for n, (t, r) in points.items() if ("retail" in n) == is_peer)
+    lines = {"reid-plugins": [*NETWORKS], "reid-plugins, int8": [f"{n}, int8" for n in NETWORKS]}
+    lines["Intel, OpenVINO"] = [name for name in points if "retail" in name]
+    for label, names in lines.items():
+        own = sorted((points[name][0], 100 * points[name][1], name) for name in names)
         axes.plot(*list(zip(*own, strict=True))[:2], "o-", label=label)
-        for *place, name in own:
+        for *place, name in own if "int8" not in label else ():
             axes.annotate(name, place, (6, -11), textcoords="offset points")
     axes.set(xlabel="milliseconds a crop, on one core", ylabel="rank-1 on VIPeR, %", xlim=0)
     axes.set_xlim(right=1.25 * max(t for t, _ in points.values()))

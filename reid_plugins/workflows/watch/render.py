@@ -70,9 +70,13 @@ class Renderer:
             self._stream = self._container.add_stream("h264", options={"preset": "veryfast"})
             codec = self._stream.codec_context
             codec.height, codec.width = (side // 2 * 2 for side in picture.shape[:2])
+            codec.thread_type = "AUTO"
             self._stream.time_base = codec.time_base = self._tick
             self._start = frame.time
-        encoded = av.VideoFrame.from_ndarray(picture, "rgb24")
+        # OpenCV converts colours several times as fast as FFmpeg does.
+        even = picture[: len(picture) // 2 * 2, : picture.shape[1] // 2 * 2]
+        planes = np.asarray(cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420), np.uint8)
+        encoded = av.VideoFrame.from_ndarray(planes, "yuv420p")
         self._stamp = max(self._stamp + 1, round((frame.time - self._start) / self._tick))
         encoded.pts, encoded.time_base = self._stamp, self._tick
         self._container.mux(self._stream.encode(encoded))
